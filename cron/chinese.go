@@ -14,7 +14,7 @@ var chinese = &language{
 	through:  "%s至%s",
 	at:       "%s",
 	window:   "%s至%s",
-	within:   "%[2]s，%[1]s",
+	within:   "%[2]s，%[1]s一次",
 	narrowed: "%[2]s，%[1]s",
 	every: func(n int, u unit) string {
 		name := [...]string{second: "秒", minute: "分钟", hour: "小时"}[u]
@@ -23,7 +23,7 @@ var chinese = &language{
 		}
 		return fmt.Sprintf("每%d%s", n, name)
 	},
-	stepped:        "从%s到%s，%s",
+	stepped:        "%[4]s从%[1]s到%[2]s，%[3]s一次",
 	hourlyAt:       "每小时的%s",
 	hourlyAtSecond: "每小时的%d分%d秒",
 	minutelyAt:     "每分钟的%s",
@@ -100,7 +100,7 @@ func chineseDates(d days) string {
 	}
 	items := chinese.items(d.dates.all, date)
 	if step := longStep(d.dates.all); step > 0 {
-		items = []string{fmt.Sprintf("%s至%s每%d天", date(d.dates.first()), date(d.dates.last()), step)}
+		items = []string{fmt.Sprintf("%s至%s（每%d天）", date(d.dates.first()), date(d.dates.last()), step)}
 	}
 	for n := range set(d.nearest).all {
 		items = append(items, "离"+date(n)+"最近的工作日")

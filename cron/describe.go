@@ -29,7 +29,7 @@ type language struct {
 	narrowed   string                     // a rule, the hours it holds in
 	every      func(n int, u unit) string // "every 5 seconds"
 
-	stepped        string // first, last, a rate
+	stepped        string // first, last, a rate, how often it starts again
 	hourlyAt       string // minutes
 	hourlyAtSecond string // minute, second
 	minutelyAt     string // seconds
@@ -75,8 +75,7 @@ func (l *language) timeOfDay(e *Expr) (text string, listed bool) {
 	const maxWindows = 3
 	spans := spansOf(e.hours.all)
 	if len(spans) > maxWindows {
-		hours := l.noun(l.list(e.hours.all, strconv.Itoa), e.hours.len(), hour)
-		return fmt.Sprintf(l.narrowed, l.eachHour(e), fmt.Sprintf(l.inHours, hours)), false
+		return fmt.Sprintf(l.narrowed, l.eachHour(e), fmt.Sprintf(l.inHours, l.counted(e.hours, hour))), false
 	}
 	if rate := l.steadyRate(e, len(spans) == e.hours.len()); rate != "" {
 		return fmt.Sprintf(l.within, rate, l.windows(e, spans)), false
@@ -105,7 +104,7 @@ func (l *language) eachHour(e *Expr) string {
 		if e.minutes == allSixty {
 			return rule
 		}
-		return fmt.Sprintf(l.duringMinutes, rule, l.noun(l.list(e.minutes.all, strconv.Itoa), e.minutes.len(), minute))
+		return fmt.Sprintf(l.duringMinutes, rule, l.counted(e.minutes, minute))
 	case e.minutes.len() == 1 && s > 0:
 		return fmt.Sprintf(l.hourlyAtSecond, m, s)
 	case s > 0:
@@ -123,9 +122,15 @@ func (l *language) rule(values set, u unit, format string) string {
 		return l.every(stepOf(values.all), u)
 	}
 	if step := longStep(values.all); step > 0 {
-		return fmt.Sprintf(l.stepped, l.noun(strconv.Itoa(values.first()), 1, u), l.noun(strconv.Itoa(values.last()), 1, u), l.every(step, u))
+		first, last := l.noun(strconv.Itoa(values.first()), 1, u), l.noun(strconv.Itoa(values.last()), 1, u)
+		return fmt.Sprintf(l.stepped, first, last, l.every(step, u), l.every(1, u+1))
 	}
-	return fmt.Sprintf(format, l.noun(l.list(values.all, strconv.Itoa), values.len(), u))
+	return fmt.Sprintf(format, l.counted(values, u))
+}
+
+// counted lists values with their unit: "minutes 5 and 20 to 30".
+func (l *language) counted(values set, u unit) string {
+	return l.noun(l.list(values.all, strconv.Itoa), values.len(), u)
 }
 
 // windows gives the first and last firing in each span of hours.

@@ -20,7 +20,7 @@ var english = &language{
 	every: func(n int, u unit) string {
 		return "every " + strings.TrimPrefix(plural(n, englishUnits[u]), "1 ")
 	},
-	stepped:        "%[3]s from %[1]s to %[2]s",
+	stepped:        "%[3]s from %[1]s to %[2]s of %[4]s",
 	hourlyAt:       "every hour at %s",
 	hourlyAtSecond: "every hour at minute %d, second %d",
 	minutelyAt:     "every minute at %s",
@@ -47,11 +47,15 @@ func (e *Expr) inEnglish() string {
 	default:
 		text += ", " + days
 	}
-	if d := e.days; e.months != allMonths && (d.either || d.weekly() || d.dates == allDates && d.weekdays != 0) {
-		text += ", in " + englishMonths(e.months)
+	d, in := e.days, " in "
+	if d.weekdays != allWeekdays && !d.weekly() {
+		in = ", in " // the months and years bind every part, not just the last
+	}
+	if e.months != allMonths && (d.either || d.dates == allDates && d.weekdays != 0) {
+		text += in + englishMonths(e.months)
 	}
 	if e.years != nil {
-		text += ", in " + englishYears(e.years)
+		text += in + englishYears(e.years)
 	}
 	if e.zone != nil {
 		text += " (" + e.zone.String() + ")"

@@ -127,6 +127,7 @@ func (f *field) run(item string) (r run, err error) {
 	case !ok || step == 0:
 		return run{}, fmt.Errorf("%q has a bad step; write a whole number from 1 up after the /", item)
 	case f.dropsNamedStep && item[0] >= 'A':
+		// MON-FRI/2 is a mistake worth stopping. The rarer forms run as in Quartz.
 		if f == quartzWeekdayField && step > 1 && r.lo < r.hi && r.hi <= f.max {
 			return run{}, fmt.Errorf("%q: %w", item, errNamedStep)
 		}

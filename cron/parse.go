@@ -125,7 +125,7 @@ func (p *parser) setDialect(prefix string) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("unknown dialect %q; write quartz:, spring: or unix:", prefix) //nolint:staticcheck // the colon is part of the prefix
+	return fmt.Errorf("unknown dialect %q; put quartz:, spring: or unix: in front, or nothing", prefix)
 }
 
 func (p *parser) setZone(key, name string) (err error) {
