@@ -9,18 +9,18 @@ import "time"
 func (e *Expr) Count(after, until time.Time) (n int64, last time.Time) {
 	loc := e.location(after)
 	from, end := after.Unix()+1, until.Unix()+1
-	unseen := periodAt(from-1, loc).highWater(from-1, loc) + 1 // the first wall time not shown yet
+	shown, _ := highWater(after.Unix(), loc)
 	var latest int64
 	for from < end {
 		p := periodAt(from, loc)
 		to := min(p.end, end)
 		lo, hi := from+p.offset, to+p.offset
 		if !e.followsRealTime() {
-			if unseen < lo && e.nextWall(unseen) <= lo {
+			if shown+1 < lo && e.nextWall(shown+1) <= lo {
 				n, latest = n+1, from // a gap and the instant after it fire as one
 				lo++
 			}
-			lo, unseen = max(lo, unseen), max(hi, unseen)
+			lo, shown = max(lo, shown+1), max(hi-1, shown)
 		}
 		if k, wall := e.countWalls(lo, hi); k > 0 {
 			n, latest = n+k, wall-p.offset

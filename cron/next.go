@@ -49,8 +49,8 @@ func (e *Expr) nextInRealTime(now int64, loc *time.Location) int64 {
 // nextOnFirstPass finds the next matching time that the clock has not shown
 // yet, and then the instant at which the clock first reaches or passes it.
 func (e *Expr) nextOnFirstPass(now int64, loc *time.Location) int64 {
-	p := periodAt(now, loc)
-	wall := e.nextWall(p.highWater(now, loc) + 1)
+	shown, p := highWater(now, loc)
+	wall := e.nextWall(shown + 1)
 	if wall == never {
 		return never
 	}
@@ -65,35 +65,31 @@ func (e *Expr) nextOnFirstPass(now int64, loc *time.Location) int64 {
 // maxShift is more than any zone's offset, and than any change of one.
 const maxShift = 26 * 60 * 60
 
-// A period is a stretch of Unix time, from start to just before end, in which a
-// zone keeps one offset. Its neighbour may have the same offset.
-type period struct{ start, end, offset int64 }
+// A period is the time until just before end, in which a zone keeps one offset.
+// The next period may have the same offset.
+type period struct{ end, offset int64 }
 
 func periodAt(instant int64, loc *time.Location) period {
 	t := time.Unix(instant, 0).In(loc)
 	_, offset := t.Zone()
-	p := period{start: -never, end: never, offset: int64(offset)}
-	start, end := t.ZoneBounds()
-	if !start.IsZero() {
-		p.start = start.Unix()
+	// Past a zone's table of changes, ZoneBounds can give too early a start, so
+	// that is not used. It also takes every year to have 365 days.
+	switch _, end := t.ZoneBounds(); {
+	case end.IsZero():
+		return period{never, int64(offset)}
+	case end.Unix() <= instant:
+		return period{end.Unix() + secondsPerDay, int64(offset)}
+	default:
+		return period{end.Unix(), int64(offset)}
 	}
-	if !end.IsZero() {
-		p.end = end.Unix()
-	}
-	// Past a zone's table of changes, package time takes every year to have
-	// 365 days, so a leap year's last period ends a day early.
-	if p.end <= instant {
-		p.end += secondsPerDay
-	}
-	return p
 }
 
-// highWater returns the latest wall time shown up to an instant in p. It is
-// ahead of the clock while the clock repeats itself.
-func (p period) highWater(instant int64, loc *time.Location) int64 {
-	if instant >= p.start+maxShift {
-		return instant + p.offset
+// highWater returns the latest wall time shown up to now, which is ahead of the
+// clock while the clock repeats itself. It also returns now's period.
+func highWater(now int64, loc *time.Location) (wall int64, p period) {
+	wall = -never
+	for p = periodAt(now-maxShift, loc); p.end <= now; p = periodAt(p.end, loc) {
+		wall = max(wall, p.end-1+p.offset)
 	}
-	_, before := time.Unix(p.start-1, 0).In(loc).Zone()
-	return max(instant+p.offset, p.start-1+int64(before))
+	return max(wall, now+p.offset), p
 }

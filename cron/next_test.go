@@ -1,6 +1,7 @@
 package cron_test
 
 import (
+	"os"
 	"testing"
 	"time"
 
@@ -26,6 +27,22 @@ func TestNextAcrossTheLongestGap(t *testing.T) {
 	if want := instant(t, "2112-02-29T00:00:00Z"); !got.Equal(want) {
 		t.Errorf("got %v; want %v", got, want)
 	}
+}
+
+// In compact zone data, such as package time/tzdata, the table can end with a
+// change that the rule for later years does not explain.
+func TestRepeatAtTheEndOfAZoneTable(t *testing.T) {
+	data, err := os.ReadFile("testdata/Metlakatla.tzif")
+	if err != nil {
+		t.Fatal(err)
+	}
+	loc, err := time.LoadLocationFromTZData("America/Metlakatla", data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	secondPass := instant(t, "2019-01-20T01:10:00-09:00").In(loc)
+	want := instant(t, "2019-01-21T01:30:00-09:00")
+	wantFirings(t, parse(t, "30 1 * * *"), secondPass, want, []time.Time{want})
 }
 
 func TestCountEverySecondForTenYears(t *testing.T) {
