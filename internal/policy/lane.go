@@ -1,0 +1,51 @@
+package policy
+
+import (
+	"strconv"
+	"strings"
+)
+
+// Lane says which nodes may claim a row. Rows are indexed by lane and then by
+// time, so a backlog in one lane is in nobody else's way.
+type Lane struct {
+	Task  string
+	Place string // run_on: selectors, joined by commas
+	Node  int64  // the node that a shard is meant for, or whose inbox this is
+	// Inbox lanes hold running rows that their owner must interrupt.
+	Inbox bool
+	// Fans lanes hold jobs that only make parts, and so need no worker.
+	Fans bool
+}
+
+func (l Lane) String() string {
+	s := l.Task + sep + l.Place
+	switch {
+	case l.Inbox:
+		return s + sep + "!" + strconv.FormatInt(l.Node, 36)
+	case l.Fans:
+		return s + sep + "*"
+	case l.Node != 0:
+		return s + sep + "@" + strconv.FormatInt(l.Node, 36)
+	}
+	return s
+}
+
+// ParseLane undoes Lane.String.
+func ParseLane(s string) (l Lane) {
+	l.Task, s, _ = strings.Cut(s, sep)
+	l.Place, s, _ = strings.Cut(s, sep)
+	if s != "" {
+		l.Inbox, l.Fans = s[0] == '!', s[0] == '*'
+		l.Node, _ = strconv.ParseInt(s[1:], 36, 64)
+	}
+	return l
+}
+
+// Under returns the bounds of all lanes of a task, or of all parts of a job.
+func Under(name string) (from, below string) { return name + sep, name + "\x20" }
+
+// JobID returns the id of the job that a row is, or is a part of.
+func JobID(rowID string) string {
+	id, _, _ := strings.Cut(rowID, sep)
+	return id
+}
