@@ -1,0 +1,150 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/belfry/belfry/internal/policy"
+	"github.com/belfry/belfry/internal/store"
+)
+
+const (
+	maxBatch     = 1000 // claims, and results, in one exchange
+	maxTurnLanes = 100
+	// maxSleep is how long a step of the clock, or a suspend, goes unnoticed.
+	maxSleep = time.Second
+	// stagger parts the nodes that wake for the same row, so that they take turns.
+	stagger = time.Millisecond
+	// heldFor is how long a result waits when another transaction holds its row.
+	heldFor = 20 * time.Millisecond
+)
+
+// turn is one pass of the loop: the results to record and the lanes to scan.
+type turn struct {
+	ended   []*Attempt
+	scans   []scan
+	held    []*Attempt // results whose rows were busy, from earlier turns
+	heldTil int64
+	limit   int
+
+	step    policy.Step
+	flushed store.Extent
+	rows    []store.Row
+	claimed []*Attempt
+}
+
+type scan struct {
+	lane *lane
+	task *task
+	from store.Cursor
+	// What it found.
+	head           store.Cursor
+	full, unshared bool
+}
+
+// loop claims and records until ctx ends. Runs get their values from base.
+func (e *Engine) loop(ctx, base context.Context) {
+	t := &turn{limit: maxBatch}
+	timer := time.NewTimer(maxSleep)
+	defer timer.Stop()
+	for failures := 0; ctx.Err() == nil; {
+		if wait := e.plan(t); len(t.ended)+len(t.scans) == 0 {
+			timer.Reset(wait)
+			select {
+			case <-e.wake:
+			case <-timer.C:
+			case <-ctx.Done():
+			}
+			continue
+		}
+		err := e.exchange(ctx, base, t)
+		if e.health.note(ctx, "claiming and recording runs", err) {
+			failures, t.limit = 0, min(2*t.limit, maxBatch)
+			continue
+		}
+		// A smaller batch may pass where a large one timed out.
+		failures, t.limit = failures+1, max(t.limit/2, 1)
+		sleep(ctx, min(5*time.Millisecond<<min(failures, 10), time.Second))
+	}
+}
+
+// plan fills t with what can be done now, and returns how long to sleep if that is nothing.
+func (e *Engine) plan(t *turn) time.Duration {
+	now := e.Now()
+	next := now + int64(maxSleep)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+
+	if len(t.held) > 0 && (t.heldTil <= now || t.heldTil > next) {
+		e.ended, t.held = append(e.ended, t.held...), nil
+	} else if len(t.held) > 0 {
+		next = t.heldTil
+	}
+	n := min(len(e.ended), t.limit)
+	clear(t.ended)
+	t.ended = append(t.ended[:0], e.ended[:n]...)
+	e.ended = slices.Delete(e.ended, 0, n)
+
+	t.scans = t.scans[:0]
+	if !e.node.Stopping && e.leased() {
+		next = min(next, e.planScans(t, now))
+	}
+	if len(t.ended) == 0 && len(t.held) == 0 && len(e.running) == 0 && e.lease.idle != nil {
+		close(e.lease.idle)
+		e.lease.idle = nil
+	}
+	return time.Duration(next - now)
+}
+
+// planScans picks the lanes that are due, in turn, and returns when the next one will be.
+func (e *Engine) planScans(t *turn, now int64) int64 {
+	next, served, first := store.Never, e.lanes.served, e.lanes.next
+	for i := 0; i < len(served) && len(t.scans) < maxTurnLanes; i++ {
+		l := served[(first+i)%len(served)]
+		if at := l.ready(now); at > now {
+			next = min(next, at)
+			continue
+		}
+		if n, wait := e.room(l.task); n == 0 && !l.Fans {
+			if wait > 0 {
+				next = min(next, now+int64(wait))
+			}
+			continue
+		}
+		if len(t.scans) == 0 || len(t.scans) == maxTurnLanes-1 {
+			e.lanes.next = (first + i + 1) % len(served)
+		}
+		t.scans = append(t.scans, scan{lane: l, task: l.task, from: l.head})
+		l.head = nowhere // so that what is put during the exchange is not overwritten
+	}
+	return next
+}
+
+// ready returns when this node should next scan l.
+func (l *lane) ready(now int64) int64 {
+	at := l.head.Wake
+	if at != store.Never && l.peers > 1 {
+		place := (uint64(l.rank) + policy.Hash(uint64(at), l.name)) % uint64(l.peers)
+		at += int64(min(place, 4)) * int64(stagger)
+	}
+	if l.rest > now+int64(maxSleep) {
+		l.rest = 0 // the clock has stepped back
+	}
+	return max(at, l.rest)
+}
+
+// scanned notes what a scan found. The caller holds e.mu.
+func (s *scan) scanned(now int64) {
+	l := s.lane
+	l.lower(s.head)
+	switch l.backlog = s.full; {
+	case s.full || s.head.Wake > now:
+		l.stalls, l.rest = 0, 0
+	case s.unshared:
+		l.rest = now + int64(min(l.peers, 5))*int64(stagger)
+	default: // another transaction holds a due row
+		l.stalls++
+		l.rest = now + int64(min(stagger<<min(l.stalls, 6), heldFor))
+	}
+}

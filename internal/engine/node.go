@@ -1,0 +1,97 @@
+package engine
+
+import (
+	"net"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/belfry/belfry/internal/policy"
+)
+
+// Node is what a node tells the others about itself.
+type Node struct {
+	ID        int64             `json:"id"` // random, and new with each lease
+	Name      string            `json:"name"`
+	App       string            `json:"app"`
+	Version   string            `json:"version"`
+	Addresses []string          `json:"addresses"`
+	Labels    map[string]string `json:"labels,omitempty"`
+	Tasks     []string          `json:"tasks"`             // sorted
+	Sources   map[string]string `json:"sources,omitempty"` // the digest of each that it holds
+	Workers   int               `json:"workers"`
+	Started   int64             `json:"started"`
+	Process   process           `json:"process"`
+	Stopping  bool              `json:"stopping,omitempty"`
+	Died      int64             `json:"died,omitempty"`
+}
+
+// process identifies an operating system process.
+type process struct {
+	Host    string `json:"host"`
+	Space   string `json:"space"` // where PID means something
+	PID     int    `json:"pid"`
+	Started int64  `json:"started"`
+}
+
+var processStarted = time.Now().UnixNano()
+
+func (e *Engine) describe() Node {
+	n := Node{Name: e.cfg.Node, App: e.cfg.App, Labels: e.cfg.Labels, Workers: e.cfg.Workers, Started: e.Now()}
+	n.Process = process{PID: os.Getpid(), Started: processStarted}
+	// Each of these is best effort: a node works without them.
+	n.Process.Host, _ = os.Hostname()
+	n.Process.Space, _ = os.Readlink("/proc/self/ns/pid")
+	boot, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	n.Process.Space += strings.TrimSpace(string(boot))
+	if info, ok := debug.ReadBuildInfo(); ok {
+		n.Version = info.Main.Version
+	}
+	n.Addresses = addresses()
+	return n
+}
+
+func addresses() (list []string) {
+	addrs, _ := net.InterfaceAddrs()
+	for _, addr := range addrs {
+		if ip, ok := addr.(*net.IPNet); ok && !ip.IP.IsLinkLocalUnicast() {
+			list = append(list, ip.IP.String())
+		}
+	}
+	slices.Sort(list)
+	return list
+}
+
+// answersTo reports whether a name, address or label=value means n.
+func (n *Node) answersTo(selector string) bool {
+	if key, value, ok := strings.Cut(selector, "="); ok {
+		have, set := n.Labels[key]
+		return set && have == value
+	}
+	return selector == n.Name || slices.Contains(n.Addresses, selector)
+}
+
+// fits reports whether n is one of the nodes that place names.
+func (n *Node) fits(place string) bool {
+	return place == "" || slices.ContainsFunc(strings.Split(place, ","), n.answersTo)
+}
+
+func (n *Node) can(l policy.Lane) bool {
+	_, has := slices.BinarySearch(n.Tasks, l.Task)
+	return has && n.fits(l.Place)
+}
+
+// succeeds reports whether n has been started in the place of old, which is
+// surely dead. Silence is how long old has not been heard of.
+func (n *Node) succeeds(old *Node, silence time.Duration) bool {
+	mine, theirs := n.Process, old.Process
+	switch {
+	case mine.Host != theirs.Host || mine == theirs || !slices.Equal(n.Addresses, old.Addresses):
+		return false
+	case mine.Space != theirs.Space:
+		return n.Name == old.Name && silence > deadAfter
+	}
+	return mine.PID == theirs.PID || !alive(theirs.PID)
+}

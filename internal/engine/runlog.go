@@ -1,0 +1,144 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strconv"
+	"sync"
+
+	"github.com/belfry/belfry/internal/store"
+)
+
+// A run's log keeps its beginning and its end.
+const (
+	logHead = 4 << 10
+	logTail = 28 << 10
+	logKind = "log"
+)
+
+// runLog is the bounded log of one attempt. It is its own root slog.Handler, so
+// that a run which logs nothing pays for nothing.
+type runLog struct {
+	a *Attempt
+
+	mu         sync.Mutex
+	head, tail []byte
+	written    int
+}
+
+// Log returns a logger that writes to the run's history, and to the node's own log.
+func (a *Attempt) Log() *slog.Logger {
+	a.log.a = a
+	return slog.New(&a.log)
+}
+
+func (l *runLog) handler() slog.Handler {
+	a := l.a
+	return slog.NewMultiHandler(
+		slog.NewTextHandler(l, &slog.HandlerOptions{Level: slog.LevelDebug}),
+		a.e.cfg.Logger.Handler().WithAttrs([]slog.Attr{slog.String("job", a.JobID()), slog.Int("attempt", a.Cur.Attempts+1)}),
+	)
+}
+
+func (l *runLog) Enabled(context.Context, slog.Level) bool { return true }
+
+func (l *runLog) Handle(ctx context.Context, r slog.Record) error { return l.handler().Handle(ctx, r) }
+
+func (l *runLog) WithAttrs(attrs []slog.Attr) slog.Handler { return l.handler().WithAttrs(attrs) }
+
+func (l *runLog) WithGroup(name string) slog.Handler { return l.handler().WithGroup(name) }
+
+func (l *runLog) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.written += len(p)
+	n := min(len(p), logHead-len(l.head))
+	l.head = append(l.head, p[:n]...)
+	if l.tail = append(l.tail, p[max(n, len(p)-logTail):]...); len(l.tail) > 2*logTail {
+		l.tail = append(l.tail[:0], l.tail[len(l.tail)-logTail:]...)
+	}
+	return len(p), nil
+}
+
+func (l *runLog) size() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.written
+}
+
+func (l *runLog) text() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	tail := l.tail[max(0, len(l.tail)-logTail):]
+	if cut := l.written - len(l.head) - len(tail); cut > 0 {
+		return fmt.Sprintf("%s\n… %d bytes left out …\n%s", l.head, cut, tail)
+	}
+	return string(l.head) + string(tail)
+}
+
+// logName names the document that holds the log of a claim while it runs.
+func logName(r *store.Row) string {
+	return strconv.FormatInt(r.Owner, 36) + "/" + strconv.FormatInt(r.Started, 36) + "/" + r.ID
+}
+
+// shareLogs stores the logs of running attempts, so that other nodes can show
+// them and a crash does not lose them. Shared maps the stored ones to their sizes.
+func (e *Engine) shareLogs(ctx context.Context, shared map[string]int) error {
+	const maxAtOnce = 200
+	var docs []store.Doc
+	sizes := map[string]int{}
+	for _, a := range e.attempts() {
+		if size := a.log.size(); size > 0 {
+			name := logName(&a.row)
+			if sizes[name] = shared[name]; size != shared[name] && len(docs) < maxAtOnce {
+				sizes[name], docs = size, append(docs, store.NewDoc(logKind, name, strconv.Quote(a.log.text())))
+			}
+		}
+	}
+	for name := range shared {
+		if _, running := sizes[name]; !running {
+			docs = append(docs, store.Doc{Kind: logKind, Name: name})
+		}
+	}
+	err := e.saveAll(ctx, docs)
+	if err == nil {
+		clear(shared)
+	}
+	for name, size := range sizes {
+		if err == nil || shared[name] == 0 {
+			shared[name] = size * btoi(err == nil)
+		}
+	}
+	return err
+}
+
+// liveLogs returns the logs so far of claimed rows, by logName.
+func (e *Engine) liveLogs(ctx context.Context, rows []store.Row) (map[string]string, error) {
+	logs, names := map[string]string{}, make([]string, len(rows))
+	if len(rows) == 0 {
+		return logs, nil
+	}
+	for i := range rows {
+		names[i] = logName(&rows[i])
+	}
+	docs, err := e.store.Docs(ctx, logKind, names...)
+	for _, d := range docs {
+		text, bad := strconv.Unquote(d.Value)
+		logs[d.Name], err = text, errors.Join(err, bad)
+	}
+	for _, a := range e.attempts() {
+		if a.log.size() > 0 {
+			logs[logName(&a.row)] = a.log.text()
+		}
+	}
+	return logs, err
+}
+
+// attempts returns the attempts that are running now.
+func (e *Engine) attempts() []*Attempt {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return append([]*Attempt(nil), e.running...)
+}
