@@ -1,0 +1,225 @@
+package sqlstore
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/belfry/belfry/internal/store"
+)
+
+type row = store.Row
+
+func rowID(r *row) string { return r.ID }
+
+var jobs = table[row]{"belfry_jobs", []column[row]{
+	{name: "id", text: rowID},
+	{name: "spec", text: func(r *row) string { return r.Spec }},
+	{name: "args", text: func(r *row) string { return r.Args }},
+	{name: "lane", text: func(r *row) string { return r.Lane }},
+	{name: "state", text: func(r *row) string { return r.State }},
+	{name: "wake", integer: func(r *row) int64 { return r.Wake }},
+	{name: "owner", integer: func(r *row) int64 { return r.Owner }},
+	{name: "started", integer: func(r *row) int64 { return r.Started }},
+	{name: "version", integer: func(r *row) int64 { return r.Version }},
+	{name: "mark", integer: func(r *row) int64 { return r.Mark }},
+	{name: "born", integer: func(r *row) int64 { return r.Born }},
+	{name: "due", integer: func(r *row) int64 { return r.Due }},
+}}
+
+// progress is jobs without the definition, which need not travel when only the rest changes.
+var progress = table[row]{jobs.name, slices.Delete(slices.Clone(jobs.columns), 1, 3)}
+
+func (s *session) ref() string { return cmp.Or(s.d.Ref, "0") }
+
+// selectRows appends to rows what the rest of a query, after the table's name, selects.
+func (s *session) selectRows(ctx context.Context, rows []row, rest string, args ...any) ([]row, error) {
+	var r row
+	dest := []any{&r.ID, &r.Spec, &r.Args, &r.Lane, &r.State, &r.Wake, &r.Owner, &r.Started, &r.Version, &r.Mark, &r.Born, &r.Due, &r.Ref}
+	err := s.query(ctx, func(sc Scanner) error {
+		err := sc.Scan(dest...)
+		rows = append(rows, r)
+		return err
+	}, "SELECT id, spec, args, lane, state, wake, owner, started, version, mark, born, due, "+s.ref()+" FROM belfry_jobs"+rest, args...)
+	return rows, err
+}
+
+func (s *session) Create(ctx context.Context, rows []row) (existing []row, _ error) {
+	for len(rows) > 0 {
+		n, err := jobs.insert(ctx, s, rows, s.d.Keep)
+		if err != nil || n == int64(len(rows)) {
+			return existing, err
+		}
+		found, err := s.Lock(ctx, pluck(rows, rowID))
+		if err != nil {
+			return nil, err
+		}
+		seen := make(map[string]bool, len(found))
+		for _, r := range found {
+			if seen[r.ID] = true; r.Version != rows[0].Version {
+				existing = append(existing, r)
+			}
+		}
+		// A row that was in the way may have been deleted since.
+		rows = slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return seen[r.ID] })
+	}
+	return existing, nil
+}
+
+func (s *session) Lock(ctx context.Context, ids []string) (rows []row, err error) {
+	for chunk := range chunks(s.d, ids, nil) {
+		match, args := in(s.d, "id", chunk)
+		if rows, err = s.selectRows(ctx, rows, s.d.ByID+" WHERE "+match+" ORDER BY id"+s.d.ForUpdate, args...); err != nil {
+			break
+		}
+	}
+	return rows, err
+}
+
+func (s *session) LockRange(ctx context.Context, after, below string) ([]row, error) {
+	return s.selectRows(ctx, nil, s.d.ByID+" WHERE id > ? AND id < ? ORDER BY id"+s.d.ForUpdate, after, below)
+}
+
+func (s *session) Hold(ctx context.Context, rows []row) ([]store.Held, error) {
+	// Nearly always a row is as it was claimed, so its version is all there is to read.
+	locked, err := s.versions(ctx, pluck(rows, rowID), s.d.SkipLocked)
+	if err != nil {
+		return nil, err
+	}
+	held := make([]store.Held, len(rows))
+	var changed, missing []string
+	for i := range rows {
+		r := &rows[i]
+		switch now, ok := locked[r.ID]; {
+		case !ok:
+			missing = append(missing, r.ID)
+		case now.version != r.Version:
+			changed = append(changed, r.ID)
+		default:
+			held[i], r.Ref = store.Locked, now.ref
+		}
+	}
+	if changed == nil && missing == nil {
+		return held, nil
+	}
+	busy, err := s.versions(ctx, missing, "")
+	if err != nil {
+		return nil, err
+	}
+	fresh, err := s.Lock(ctx, changed)
+	byID := make(map[string]*row, len(fresh))
+	for i := range fresh {
+		byID[fresh[i].ID] = &fresh[i]
+	}
+	for i := range rows {
+		if _, ok := busy[rows[i].ID]; ok {
+			held[i] = store.Busy
+		} else if r := byID[rows[i].ID]; r != nil {
+			held[i], rows[i] = store.Locked, *r
+		}
+	}
+	return held, err
+}
+
+type stamp struct{ version, ref int64 }
+
+func (s *session) versions(ctx context.Context, ids []string, lock string) (map[string]stamp, error) {
+	found := make(map[string]stamp, len(ids))
+	var (
+		id string
+		st stamp
+	)
+	dest := []any{&id, &st.version, &st.ref}
+	for chunk := range chunks(s.d, ids, nil) {
+		match, args := in(s.d, "id", chunk)
+		err := s.query(ctx, func(sc Scanner) error {
+			err := sc.Scan(dest...)
+			found[id] = st
+			return err
+		}, "SELECT id, version, "+s.ref()+" FROM belfry_jobs"+s.d.ByID+" WHERE "+match+lock, args...)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+// unowned is the part of a query that walks a lane from a cursor.
+func (s *session) unowned(scan store.Scan) (string, []any) {
+	from, args := s.d.From(scan.From.Wake, scan.From.ID)
+	return s.d.ByLane + " WHERE lane = ? AND " + from + " AND wake <= ? AND owner = 0 ORDER BY wake, id",
+		append(append([]any{scan.Lane}, args...), scan.Until)
+}
+
+func (s *session) Due(ctx context.Context, scan store.Scan, rows []row) ([]row, error) {
+	rest, args := s.unowned(scan)
+	return s.selectRows(ctx, rows, rest+" LIMIT ?"+s.d.SkipLocked, append(args, scan.Limit)...)
+}
+
+func (s *session) Heads(ctx context.Context, scans []store.Scan) ([]store.Cursor, error) {
+	heads := make([]store.Cursor, len(scans))
+	for i, scan := range scans {
+		heads[i].Wake, scan.Until = store.Never, store.Never-1
+		rest, args := s.unowned(scan)
+		err := s.query(ctx, func(sc Scanner) error { return sc.Scan(&heads[i].Wake, &heads[i].ID) }, "SELECT wake, id FROM belfry_jobs"+rest+" LIMIT 1", args...)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return heads, nil
+}
+
+func (s *session) Apply(ctx context.Context, b *store.Batch) error {
+	if err := s.onRows(ctx, b.Delete, s.d.Delete+" belfry_jobs"+s.d.ByID); err != nil {
+		return err
+	}
+	if len(b.Claim) > 0 {
+		c := &b.Claim[0]
+		if err := s.onRows(ctx, b.Claim, "UPDATE belfry_jobs"+s.d.ByID+" SET owner = ?, started = ?, version = ?", c.Owner, c.Started, c.Version); err != nil {
+			return err
+		}
+	}
+	if err := s.overwrite(ctx, &jobs, b.Replace); err != nil {
+		return err
+	}
+	if err := s.overwrite(ctx, &progress, b.Update); err != nil {
+		return err
+	}
+	if _, err := jobs.insert(ctx, s, b.Insert, ""); err != nil {
+		return err
+	}
+	if _, err := runs.insert(ctx, s, b.Runs, ""); err != nil {
+		return err
+	}
+	_, err := events.insert(ctx, s, b.Events, "")
+	return err
+}
+
+// overwrite gives each row its own values. An upsert is the one way to do that
+// in a single statement on every database.
+func (s *session) overwrite(ctx context.Context, t *table[row], rows []row) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	_, err := t.insert(ctx, s, rows, s.d.Upsert("id", t.names()[1:]))
+	return err
+}
+
+// onRows runs a statement on locked rows.
+func (s *session) onRows(ctx context.Context, rows []row, statement string, args ...any) error {
+	for chunk := range chunks(s.d, rows, nil) {
+		var (
+			match string
+			keys  []any
+		)
+		if slices.ContainsFunc(chunk, func(r row) bool { return r.Ref == 0 }) {
+			match, keys = in(s.d, "id", pluck(chunk, rowID))
+		} else {
+			match, keys = s.d.InRefs(pluck(chunk, func(r *row) int64 { return r.Ref }))
+		}
+		if _, err := s.exec(ctx, statement+" WHERE "+match, append(slices.Clip(args), keys...)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}

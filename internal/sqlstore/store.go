@@ -1,0 +1,263 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"reflect"
+	"sync"
+	"time"
+
+	"github.com/belfry/belfry/internal/store"
+)
+
+// Options says how to reach a database.
+type Options struct {
+	// DB is the application's pool. Tasks' transactions run on it.
+	DB *sql.DB
+	// Own, if set, is a pool of the store's own on a database with one writer.
+	Own *sql.DB
+	// Close lists the pools to close with the store.
+	Close []*sql.DB
+}
+
+// Store implements store.Store.
+type Store struct {
+	session // reads from the pool
+	opts    Options
+	pool    *sql.DB
+	traits  store.Traits
+
+	// The kept connection is the one writer of a database that has one, and
+	// otherwise renews leases, so that those never queue.
+	gate   gate
+	kept   *prepared
+	closed bool
+
+	hints hints
+
+	mu      sync.Mutex
+	orphans []int64              // tags of tasks' transactions that lost their connections
+	pruned  [store.Classes]int64 // ids up to which each class has been pruned
+}
+
+// minPool is a kept connection, one for the scheduler's own transactions, and one for a task's.
+const minPool = 3
+
+// Open migrates a database and returns its store. On failure it closes opts.Close.
+func Open(ctx context.Context, d *Dialect, opts Options) (_ *store.Handle, err error) {
+	s := &Store{opts: opts, pool: opts.DB, gate: make(gate, 1), traits: store.Traits{WorkLimit: 16}}
+	defer func() {
+		if err != nil {
+			_ = s.Close()
+		}
+	}()
+	switch size := opts.DB.Stats().MaxOpenConnections; {
+	case opts.Own != nil:
+		s.pool, s.traits = opts.Own, store.Traits{Clock: time.Now, OneWriter: true, WorkLimit: 1}
+	case size > 0 && size < minPool:
+		return nil, fmt.Errorf("the pool allows %d connections and Belfry needs %d: one for its lease, one to claim and record runs, and one for the rest; raise SetMaxOpenConns", size, minPool)
+	case size > 0:
+		s.traits.WorkLimit = max(1, (size-2)*3/4)
+	}
+	s.session = session{d: d, conn: d.wrap(plain{s.pool}, Reading)}
+	if err := s.migrate(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.withKept(ctx, func(Conn) error { return nil }); err != nil {
+		return nil, err
+	}
+	return store.Wrap(s, opts.DB), nil
+}
+
+func (d *Dialect) wrap(c Conn, p Purpose) Conn {
+	if d.Wrap == nil {
+		return c
+	}
+	return d.Wrap(c, p)
+}
+
+// Traits implements store.Store.
+func (s *Store) Traits() store.Traits { return s.traits }
+
+// Close implements store.Store.
+func (s *Store) Close() (err error) {
+	s.hints.sending.Wait()
+	s.gate <- struct{}{}
+	defer s.gate.leave()
+	if s.closed = true; s.kept != nil {
+		s.kept.forget()
+		err, s.kept = s.kept.conn.Close(), nil
+	}
+	for _, db := range s.opts.Close {
+		err = errors.Join(err, db.Close())
+	}
+	return err
+}
+
+// withKept calls fn with the kept connection. If a server fails it, it is replaced and fn called once more.
+func (s *Store) withKept(ctx context.Context, fn func(Conn) error) (err error) {
+	if err := s.gate.enter(ctx); err != nil {
+		return err
+	}
+	defer s.gate.leave()
+	if s.closed {
+		return errClosed
+	}
+	for try := 0; try < 2 && ctx.Err() == nil; try++ {
+		if s.kept == nil {
+			conn, err := s.pool.Conn(ctx)
+			if err != nil {
+				return err
+			}
+			if err := execAll(ctx, plain{conn}, s.d.Connect); err != nil {
+				discard(conn)
+				return err
+			}
+			s.kept = &prepared{conn: conn, statements: map[string]*sql.Stmt{}}
+		}
+		if s.traits.OneWriter {
+			return fn(s.kept)
+		}
+		if err = fn(s.d.wrap(plain{s.kept.conn}, Reading)); err == nil {
+			return nil
+		}
+		discard(s.kept.conn)
+		s.kept = nil
+	}
+	return errors.Join(err, ctx.Err())
+}
+
+// Write implements store.Store.
+func (s *Store) Write(ctx context.Context, fn func(store.Tx) error) error {
+	return s.write(ctx, s.d.Begin, func(tx *session) error { return fn(tx) })
+}
+
+func (s *Store) write(ctx context.Context, begin []string, fn func(*session) error) (err error) {
+	if s.traits.OneWriter {
+		return s.classify(s.withKept(ctx, func(c Conn) error {
+			if err := s.await(ctx, func() error { return execAll(ctx, c, begin) }); err != nil {
+				return err
+			}
+			_, err := s.transact(ctx, c, fn)
+			return err
+		}))
+	}
+	// After a restart of the server, the pool is full of dead connections.
+	for try, begun := 0, false; !begun && try < 30; try++ {
+		conn, connErr := s.pool.Conn(ctx)
+		if connErr != nil {
+			return connErr
+		}
+		clean := false
+		use := func(c Conn) {
+			if err = execAll(ctx, c, begin); err == nil {
+				begun = true
+				clean, err = s.transact(ctx, c, fn)
+			}
+		}
+		if s.d.Native == nil {
+			use(plain{conn})
+		} else if rawErr := conn.Raw(func(dc any) error { use(s.d.Native(dc)); return nil }); rawErr != nil {
+			err = rawErr
+		}
+		if !clean {
+			discard(conn)
+		}
+		_ = conn.Close()
+	}
+	return s.classify(err)
+}
+
+// await repeats an attempt to take a database's one write lock. SQLite's own
+// waiting sleeps so long that a busy process can starve the others.
+func (s *Store) await(ctx context.Context, lock func() error) error {
+	for try := 0; ; try++ {
+		err := lock()
+		if err == nil || !s.d.Conflict(err) || try == 2000 {
+			return err
+		}
+		if time.Sleep(200 * time.Microsecond); ctx.Err() != nil {
+			return errors.Join(err, ctx.Err())
+		}
+	}
+}
+
+// transact runs fn in the transaction that c has begun, ends it, and reports whether c is fit for reuse.
+func (s *Store) transact(ctx context.Context, c Conn, fn func(*session) error) (clean bool, err error) {
+	if err = fn(&session{d: s.d, conn: s.d.wrap(c, Writing)}); err == nil {
+		if err = ctx.Err(); err == nil {
+			if _, err = c.Exec(ctx, "COMMIT"); err == nil {
+				return execAll(ctx, c, s.d.End) == nil, nil
+			}
+			if !s.d.Conflict(err) {
+				err = fmt.Errorf("%w: %w", store.ErrInDoubt, err)
+			}
+		}
+	}
+	return execAll(ctx, c, append([]string{"ROLLBACK"}, s.d.End...)) == nil, err
+}
+
+func (s *Store) classify(err error) error {
+	if err != nil && s.d.Conflict(err) {
+		return fmt.Errorf("%w: %w", store.ErrConflict, err)
+	}
+	return err
+}
+
+// Join implements store.Store.
+func (s *Store) Join(tx any) (store.Tx, error) {
+	c, ok := s.adopt(tx)
+	if !ok {
+		return nil, fmt.Errorf("cannot write through a %T; In needs a transaction that has begun: a *sql.Tx, a pgx.Tx, or the *gorm.DB inside Transaction", tx)
+	}
+	joined := &session{d: s.d, conn: s.d.wrap(c, Joined)}
+	if s.traits.OneWriter {
+		return joined, nil
+	}
+	return guest{joined, s}, nil
+}
+
+func (s *Store) adopt(tx any) (Conn, bool) {
+	v := reflect.ValueOf(tx)
+	if !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {
+		return nil, false
+	}
+	if q, ok := tx.(interface {
+		querier
+		Commit() error
+	}); ok {
+		return plain{q}, true
+	}
+	if s.d.Adopt != nil {
+		if c, ok := s.d.Adopt(tx); ok {
+			return c, true
+		}
+	}
+	// GORM keeps its transaction in db.Statement.ConnPool.
+	for _, name := range []string{"Statement", "ConnPool"} {
+		if v = reflect.Indirect(v); v.Kind() != reflect.Struct {
+			return nil, false
+		}
+		if v = v.FieldByName(name); !v.IsValid() {
+			return nil, false
+		}
+	}
+	return s.adopt(v.Interface())
+}
+
+// guest is a caller's transaction, which may read from an old snapshot.
+type guest struct {
+	*session
+	host *Store
+}
+
+// Started reads outside the transaction, to see every run that has ended.
+func (g guest) Started(ctx context.Context, probes []store.Probe) (started []bool, err error) {
+	err = g.host.withKept(ctx, func(c Conn) (err error) {
+		started, err = (&session{d: g.d, conn: c}).Started(ctx, probes)
+		return err
+	})
+	return started, err
+}

@@ -1,0 +1,122 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/belfry/belfry/internal/store"
+)
+
+const tidyWithin = 5 * time.Second
+
+// Work implements store.Store.
+func (s *Store) Work(ctx context.Context, w store.Work) error {
+	conn, err := s.opts.DB.Conn(ctx)
+	if err != nil {
+		return fmt.Errorf("%w: %w", store.ErrNotBegun, err)
+	}
+	defer conn.Close()
+	if s.traits.OneWriter {
+		if err := s.gate.enter(ctx); err != nil {
+			return fmt.Errorf("%w: %w", store.ErrNotBegun, err)
+		}
+		// The transaction rolls back when ctx ends, even if the task hangs on.
+		leave := sync.OnceFunc(s.gate.leave)
+		defer leave()
+		defer context.AfterFunc(ctx, leave)()
+		_, err := s.work(ctx, conn, w)
+		return err
+	}
+
+	guarded, err := s.work(ctx, conn, w)
+	tidy, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyWithin)
+	defer cancel()
+	var lost error
+	if guarded {
+		lost = execAll(tidy, plain{conn}, s.d.End)
+	}
+	switch {
+	case lost != nil:
+	case s.d.Untag != "":
+		_, lost = conn.ExecContext(tidy, s.d.Untag, w.Tag)
+	case err != nil:
+		lost = conn.PingContext(tidy)
+	}
+	if lost == nil {
+		return err
+	}
+	discard(conn)
+	if err == nil || errors.Is(err, store.ErrNotBegun) {
+		return err
+	}
+	// The server may not know that the connection is gone, and keep its locks.
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.orphans = append(s.orphans, w.Tag)
+	return fmt.Errorf("%w: %w", store.ErrBroken, err)
+}
+
+// work reports whether it got as far as Dialect.Guard.
+func (s *Store) work(ctx context.Context, conn *sql.Conn, w store.Work) (guarded bool, err error) {
+	var opts sql.TxOptions
+	if !s.traits.OneWriter {
+		opts.Isolation = sql.LevelReadCommitted
+	}
+	var tx *sql.Tx
+	begin := func() (err error) {
+		if tx, err = conn.BeginTx(ctx, &opts); err != nil {
+			return err
+		}
+		if _, err = (&session{d: s.d, conn: s.d.wrap(plain{tx}, Writing)}).exec(ctx, s.d.Tag, w.Tag); err != nil {
+			_ = tx.Rollback()
+		}
+		return err
+	}
+	if err := s.await(ctx, begin); err != nil {
+		return false, fmt.Errorf("%w: %w", store.ErrNotBegun, err)
+	}
+	defer func() { _ = tx.Rollback() }()
+	if err := w.Task(tx); err != nil {
+		return false, err
+	}
+	if s.d.Guard != "" {
+		if _, err := tx.ExecContext(ctx, s.d.Guard); err != nil {
+			return false, unfinished(err)
+		}
+	}
+	if err = w.Done(&session{d: s.d, conn: s.d.wrap(plain{tx}, Writing)}); err == nil {
+		err = tx.Commit()
+	}
+	if err != nil && s.d.Conflict(err) {
+		return true, fmt.Errorf("%w: %w", store.ErrBroken, err) // no fault of the task's
+	}
+	return true, unfinished(err)
+}
+
+func unfinished(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("committing the task's transaction: %w", err)
+}
+
+// Evict implements store.Store.
+func (s *Store) Evict(ctx context.Context, tags []int64) error {
+	if s.d.Evict == nil || len(tags) == 0 {
+		return nil
+	}
+	return s.withKept(ctx, func(c Conn) error { return s.d.Evict(ctx, c, tags) })
+}
+
+// evictOrphans is best effort, and called once the server is known to be reachable.
+func (s *Store) evictOrphans(ctx context.Context) {
+	s.mu.Lock()
+	tags := s.orphans
+	s.orphans = nil
+	s.mu.Unlock()
+	_ = s.Evict(ctx, tags)
+}
