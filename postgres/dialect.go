@@ -38,10 +38,7 @@ func (srv server) dialect() *sqlstore.Dialect {
 			WHERE locktype = 'advisory' AND objsubid = 1 AND (classid::int8 << 32 | objid::int8) = ANY($1::int8[])`, tags)
 		return err
 	}
-	d.Conflict = func(err error) bool {
-		e, ok := errors.AsType[*pgconn.PgError](err)
-		return ok && slices.Contains([]string{"40001", "40P01", "55P03"}, e.Code)
-	}
+	d.Conflict, d.Duplicate = hasCode("40001", "40P01", "55P03"), hasCode("23505")
 	d.Arrays, d.ForUpdate, d.SkipLocked = true, " FOR UPDATE", " FOR UPDATE SKIP LOCKED"
 	d.Ref, d.InRefs = "('x' || encode(tidsend(ctid), 'hex'))::bit(48)::int8", inTIDs
 	d.Contains = "strpos(lower(id), lower(?::text COLLATE \"C\")) > 0"
@@ -59,6 +56,13 @@ func (srv server) dialect() *sqlstore.Dialect {
 	}
 	d.Hints = channel{srv}
 	return &d
+}
+
+func hasCode(codes ...string) func(error) bool {
+	return func(err error) bool {
+		e, ok := errors.AsType[*pgconn.PgError](err)
+		return ok && slices.Contains(codes, e.Code)
+	}
 }
 
 func inTIDs(refs []int64) (string, []any) {

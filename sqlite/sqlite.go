@@ -35,7 +35,7 @@ func dialect() *sqlstore.Dialect {
 	d.Tag = "DELETE FROM belfry_schema WHERE version = -1 - abs(?)" // matches nothing, but takes the write lock
 	d.Conflict = func(err error) bool { return code(err) == codes.SQLITE_BUSY }
 	d.ByLane = " INDEXED BY belfry_jobs_due"
-	d.Ref = "rowid"
+	d.Local, d.Ref = true, "rowid"
 	d.InRefs = func(refs []int64) (string, []any) {
 		list, _ := json.Marshal(refs) // one parameter is much quicker to bind than many
 		return "rowid IN (SELECT value FROM json_each(?))", []any{string(list)}

@@ -52,6 +52,7 @@ func (h *halt) Error() string { return h.reason }
 var (
 	errShutdown = &halt{policy.HandedBack, "the node shut down"}
 	errNoLease  = &halt{policy.HandedBack, "the node could not renew its lease"}
+	errGoexit   = errors.New("the task called runtime.Goexit")
 )
 
 func (e *Engine) newAttempt(base context.Context, j *policy.Job, t *task) *Attempt {
@@ -127,29 +128,17 @@ func (e *Engine) interruptRow(r *store.Row) bool {
 	return r.Owner == e.node.ID
 }
 
-// work runs a on its own goroutine, and hands the result to the loop.
-func (a *Attempt) work() {
-	e, recorded := a.e, false
-	defer func() {
-		a.cancel(nil)
-		a.result.Node = e.cfg.Node
-		e.mu.Lock()
-		if e.release(a); !recorded {
-			e.ended = append(e.ended, a)
-		}
-		e.mu.Unlock()
-		e.wake.raise()
-	}()
+// run makes the attempt, and reports whether its result is in the store already.
+func (a *Attempt) run() (recorded bool) {
+	defer a.cancel(nil)
 	if a.result.Kind == policy.Dropped {
-		return
+		return false
 	}
 	if a.ctx.Err() != nil {
 		a.result.Kind = policy.Declined
-		return
+		return false
 	}
-	// What stands if the task ends its goroutine, as t.Fatal does.
-	a.result = policy.Result{Kind: policy.Failure, Reason: "the task called runtime.Goexit", Began: e.Now()}
-
+	a.result.Began = a.e.Now()
 	ctx, cancel := a.bound()
 	defer cancel()
 	var err error
@@ -165,6 +154,7 @@ func (a *Attempt) work() {
 		err = protect(func() error { return a.task.Run(ctx, nil, a) })
 	}
 	a.conclude(ctx, err)
+	return recorded
 }
 
 // bound applies the job's timeout.
@@ -247,11 +237,11 @@ func (a *Attempt) conclude(ctx context.Context, err error) {
 		r.Reason = r.Reason[:maxReason] + "…"
 	}
 	if r.Kind == policy.Failure {
-		a.report(err)
+		a.complain(err)
 	}
 }
 
-func (a *Attempt) report(err error) {
+func (a *Attempt) complain(err error) {
 	e, r := a.e, &a.result
 	e.cfg.Logger.Warn("run failed", "job", a.JobID(), "task", a.Cur.Task, "attempt", a.Cur.Attempts+1, "error", r.Reason)
 	if e.cfg.OnError != nil {

@@ -55,7 +55,7 @@ type Engine struct {
 	view    atomic.Pointer[view]
 	viewing gate // held while the view is replaced
 
-	wake, poke, chore signal // for the loop, the poller and upkeep
+	wake, pile, poke, chore signal // for the loop, the recorder, the poller and upkeep
 
 	mu       sync.Mutex
 	node     Node // ID is zero unless Run is under way
@@ -66,8 +66,11 @@ type Engine struct {
 	triggers map[string]Trigger
 	lanes    lanes
 	running  []*Attempt
-	inTx     int        // running attempts that hold a transaction
+	inTx     int // running attempts that hold a transaction
+	workers  workers
 	ended    []*Attempt // waiting to be recorded
+	// unrecorded counts the attempts that have ended, until their results are in the store.
+	unrecorded int
 }
 
 // Handle lets the project's other packages reach the engine of a Scheduler,
@@ -86,7 +89,7 @@ func Of(h interface{ engine() *Engine }) *Engine { return h.engine() }
 func New(ctx context.Context, st store.Store, cfg Config) (*Engine, error) {
 	e := &Engine{
 		cfg: cfg, store: st, traits: st.Traits(), self: newID(),
-		viewing: newGate(), wake: newSignal(), poke: newSignal(), chore: newSignal(),
+		viewing: newGate(), wake: newSignal(), pile: newSignal(), poke: newSignal(), chore: newSignal(),
 		tasks: map[string]*task{}, triggers: map[string]Trigger{},
 	}
 	e.clock.local, e.clock.origin = e.traits.Clock, time.Now()

@@ -45,15 +45,17 @@ func (e *Engine) exchange(ctx, base context.Context, t *turn) error {
 	if !e.leased() {
 		e.fence()
 	}
+	e.launch(t.claimed...)
+	e.unrecorded -= len(t.ended) - len(busy)
 	e.mu.Unlock()
-	for _, a := range t.claimed {
-		go a.work()
-	}
 	clear(t.claimed)
 	if len(busy) > 0 {
 		t.held, t.heldTil = append(t.held, busy...), s.Now+int64(heldFor)
 	}
 	e.committed(s, nil, true)
+	if t.recorder {
+		e.wake.raise()
+	}
 	return nil
 }
 
@@ -75,7 +77,7 @@ func (e *Engine) undo(t *turn, inDoubt bool) {
 	for _, a := range t.claimed {
 		if e.release(a); inDoubt {
 			a.result = policy.Result{Kind: policy.Declined}
-			e.ended = append(e.ended, a)
+			e.report(a)
 		}
 	}
 }

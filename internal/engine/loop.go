@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/belfry/belfry/internal/policy"
@@ -12,6 +11,7 @@ import (
 const (
 	maxBatch     = 1000 // claims, and results, in one exchange
 	maxTurnLanes = 100
+	minPile      = 50 // results that are worth a transaction of their own
 	// maxSleep is how long a step of the clock, or a suspend, goes unnoticed.
 	maxSleep = time.Second
 	// stagger parts the nodes that wake for the same row, so that they take turns.
@@ -22,6 +22,9 @@ const (
 
 // turn is one pass of the loop: the results to record and the lanes to scan.
 type turn struct {
+	// On a database server, a second loop records piles of results while the first claims.
+	recorder bool
+
 	ended   []*Attempt
 	scans   []scan
 	held    []*Attempt // results whose rows were busy, from earlier turns
@@ -44,15 +47,15 @@ type scan struct {
 }
 
 // loop claims and records until ctx ends. Runs get their values from base.
-func (e *Engine) loop(ctx, base context.Context) {
-	t := &turn{limit: maxBatch}
+func (e *Engine) loop(ctx, base context.Context, t *turn, wake signal) {
+	t.limit = maxBatch
 	timer := time.NewTimer(maxSleep)
 	defer timer.Stop()
 	for failures := 0; ctx.Err() == nil; {
 		if wait := e.plan(t); len(t.ended)+len(t.scans) == 0 {
 			timer.Reset(wait)
 			select {
-			case <-e.wake:
+			case <-wake:
 			case <-timer.C:
 			case <-ctx.Done():
 			}
@@ -81,20 +84,46 @@ func (e *Engine) plan(t *turn) time.Duration {
 	} else if len(t.held) > 0 {
 		next = t.heldTil
 	}
-	n := min(len(e.ended), t.limit)
-	clear(t.ended)
-	t.ended = append(t.ended[:0], e.ended[:n]...)
-	e.ended = slices.Delete(e.ended, 0, n)
-
 	t.scans = t.scans[:0]
-	if !e.node.Stopping && e.leased() {
+	// What is not recorded runs again after a crash, so claims do not get far ahead.
+	if !t.recorder && !e.node.Stopping && e.leased() && (len(e.ended) < 2*maxBatch || e.rushing(now)) {
 		next = min(next, e.planScans(t, now))
 	}
-	if len(t.ended) == 0 && len(t.held) == 0 && len(e.running) == 0 && e.lease.idle != nil {
+	n := e.toRecord(t, now)
+	clear(t.ended)
+	t.ended = append(t.ended[:0], e.ended[:n]...)
+	clear(e.ended[:n])
+	e.ended = e.ended[n:]
+
+	if e.unrecorded == 0 && len(e.running) == 0 && e.lease.idle != nil {
 		close(e.lease.idle)
 		e.lease.idle = nil
 	}
 	return time.Duration(next - now)
+}
+
+// toRecord returns how many of the waiting results t takes.
+func (e *Engine) toRecord(t *turn, now int64) int {
+	switch pile := len(e.ended) >= minPile; {
+	case pile && e.rushing(now) && (len(t.scans) > 0 || len(e.workers.ready) > 0):
+		return 0
+	case pile && !t.recorder && !e.traits.OneWriter:
+		e.pile.raise()
+		return 0
+	case !pile && t.recorder:
+		return 0
+	}
+	return min(len(e.ended), t.limit)
+}
+
+// rushing reports whether results can wait for a burst to be started. In memory
+// they can for a moment, as a crash would lose them either way.
+func (e *Engine) rushing(now int64) bool {
+	if !e.traits.Private || len(e.ended) == 0 {
+		return false
+	}
+	waited := now - e.ended[0].result.Ended
+	return waited > 0 && waited < int64(100*time.Millisecond)
 }
 
 // planScans picks the lanes that are due, in turn, and returns when the next one will be.

@@ -46,7 +46,10 @@ func (e *Engine) Run(ctx context.Context) error {
 			e.cfg.Logger.Info("node started", "node", e.cfg.Node, "zone", e.cfg.Zone)
 			wg.Go(func() { e.watch(life) })
 		}
-		wg.Go(func() { e.loop(life, base) })
+		wg.Go(func() { e.loop(life, base, &turn{}, e.wake) })
+		if !e.traits.OneWriter {
+			wg.Go(func() { e.loop(life, base, &turn{recorder: true}, e.pile) })
+		}
 		wg.Go(func() { e.upkeep(life) })
 		wg.Go(func() { e.prune(life) })
 		<-ctx.Done()
@@ -105,5 +108,6 @@ func (e *Engine) reset() {
 	if e.lease.timer != nil {
 		e.lease.timer.Stop()
 	}
+	e.ended, e.unrecorded = nil, 0
 	e.active, e.node, e.lease, e.lanes = false, Node{}, lease{}, lanes{}
 }

@@ -104,7 +104,7 @@ func (e *Engine) sweep(ctx context.Context) error {
 			r.Node = n.Name
 		}
 		r.Reason = fmt.Sprintf("node %s died or was cut off during the run", r.Node)
-		e.ended = append(e.ended, &Attempt{row: row, result: r, swept: true})
+		e.report(&Attempt{row: row, result: r, swept: true})
 	}
 	e.wake.raise()
 	return nil

@@ -31,7 +31,11 @@ type Dialect struct {
 	Evict func(ctx context.Context, c Conn, tags []int64) error
 	// Conflict reports whether an error means that another transaction was in the way.
 	Conflict func(error) bool
+	// Duplicate, if set, reports whether an error means that a key was taken.
+	Duplicate func(error) bool
 
+	// Local is set if a statement costs no round trip, but preparing one is dear.
+	Local bool
 	// Arrays is set if lists are passed as arrays and parameters are numbered.
 	Arrays bool
 	// ForUpdate and SkipLocked end a select that locks.

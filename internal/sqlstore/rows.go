@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/belfry/belfry/internal/store"
@@ -45,6 +46,10 @@ func (s *session) selectRows(ctx context.Context, rows []row, rest string, args 
 }
 
 func (s *session) Create(ctx context.Context, rows []row) (existing []row, _ error) {
+	const many = 50
+	if s.own && s.d.Duplicate != nil && len(rows) >= many {
+		return s.createMany(ctx, rows)
+	}
 	for len(rows) > 0 {
 		n, err := jobs.insert(ctx, s, rows, s.d.Keep)
 		if err != nil || n == int64(len(rows)) {
@@ -54,16 +59,38 @@ func (s *session) Create(ctx context.Context, rows []row) (existing []row, _ err
 		if err != nil {
 			return nil, err
 		}
-		seen := make(map[string]bool, len(found))
 		for _, r := range found {
-			if seen[r.ID] = true; r.Version != rows[0].Version {
+			if r.Version != rows[0].Version {
 				existing = append(existing, r)
 			}
 		}
 		// A row that was in the way may have been deleted since.
-		rows = slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return seen[r.ID] })
+		rows = without(rows, found)
 	}
 	return existing, nil
+}
+
+// createMany looks before it inserts, which is quicker than inserting with care.
+func (s *session) createMany(ctx context.Context, rows []row) ([]row, error) {
+	existing, err := s.Lock(ctx, pluck(rows, rowID))
+	if err != nil {
+		return nil, err
+	}
+	if _, err = jobs.insert(ctx, s, without(rows, existing), ""); err != nil && s.d.Duplicate(err) {
+		err = fmt.Errorf("%w: %w", store.ErrConflict, err)
+	}
+	return existing, err
+}
+
+func without(rows, drop []row) []row {
+	if len(drop) == 0 {
+		return rows
+	}
+	ids := make(map[string]bool, len(drop))
+	for i := range drop {
+		ids[drop[i].ID] = true
+	}
+	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return ids[r.ID] })
 }
 
 func (s *session) Lock(ctx context.Context, ids []string) (rows []row, err error) {

@@ -13,6 +13,7 @@ import (
 type session struct {
 	d    *Dialect
 	conn Conn
+	own  bool // the transaction is the store's, so a conflict may fail it
 }
 
 func (s *session) exec(ctx context.Context, query string, args ...any) (int64, error) {
@@ -53,7 +54,7 @@ func Marks(n int) string { return strings.Repeat(",?", n)[1:] }
 // in matches a column against a list that is not empty.
 func in[T int64 | string](d *Dialect, column string, list []T) (string, []any) {
 	if d.Arrays {
-		return column + " = ANY(" + arrayMark(list) + ")", []any{list}
+		return column + " = ANY(" + typed(list[0]) + "[])", []any{list}
 	}
 	args := make([]any, len(list))
 	for i, v := range list {
@@ -62,11 +63,12 @@ func in[T int64 | string](d *Dialect, column string, list []T) (string, []any) {
 	return column + " IN (" + Marks(len(list)) + ")", args
 }
 
-func arrayMark(list any) string {
-	if _, ok := list.([]int64); ok {
-		return "?::int8[]"
+// typed returns a parameter of value's type, in PostgreSQL's spelling.
+func typed(value any) string {
+	if _, ok := value.(int64); ok {
+		return "?::int8"
 	}
-	return "?::text[]"
+	return "?::text"
 }
 
 const (
@@ -88,7 +90,7 @@ func chunks[T any](d *Dialect, items []T, size func(*T) int) iter.Seq[[]T] {
 					n = i + 1
 				}
 			}
-			if d.Now == "" { // few lengths make few statements to prepare, and a local one costs no round trip
+			if d.Local { // few lengths make few statements to prepare
 				n = 1 << (bits.Len(uint(n)) - 1)
 			}
 			if !yield(items[:n]) {
@@ -97,79 +99,6 @@ func chunks[T any](d *Dialect, items []T, size func(*T) int) iter.Seq[[]T] {
 			items = items[n:]
 		}
 	}
-}
-
-// column is a column of a table whose rows are T. It has one of the two getters.
-type column[T any] struct {
-	name    string
-	integer func(*T) int64
-	text    func(*T) string
-}
-
-// table is how to insert a T.
-type table[T any] struct {
-	name    string
-	columns []column[T]
-}
-
-func (t *table[T]) names() []string {
-	names := make([]string, len(t.columns))
-	for i, c := range t.columns {
-		names[i] = c.name
-	}
-	return names
-}
-
-func (t *table[T]) size(item *T) (n int) {
-	for _, c := range t.columns {
-		if c.text != nil {
-			n += len(c.text(item))
-		}
-	}
-	return n
-}
-
-// insert writes items, with suffix at the end of each statement, and returns how many rows that affected.
-func (t *table[T]) insert(ctx context.Context, s *session, items []T, suffix string) (total int64, _ error) {
-	for chunk := range chunks(s.d, items, t.size) {
-		pack := t.values
-		if s.d.Arrays {
-			pack = t.arrays
-		}
-		source, args := pack(chunk)
-		n, err := s.exec(ctx, "INSERT INTO "+t.name+" ("+strings.Join(t.names(), ", ")+") "+source+suffix, args...)
-		if total += n; err != nil {
-			return total, err
-		}
-	}
-	return total, nil
-}
-
-func (t *table[T]) values(items []T) (string, []any) {
-	args := make([]any, 0, len(items)*len(t.columns))
-	for i := range items {
-		for _, c := range t.columns {
-			if c.text != nil {
-				args = append(args, c.text(&items[i]))
-			} else {
-				args = append(args, c.integer(&items[i]))
-			}
-		}
-	}
-	return "VALUES " + strings.Repeat(",("+Marks(len(t.columns))+")", len(items))[1:], args
-}
-
-func (t *table[T]) arrays(items []T) (string, []any) {
-	args, marks := make([]any, len(t.columns)), make([]string, len(t.columns))
-	for i, c := range t.columns {
-		if c.text != nil {
-			args[i] = pluck(items, c.text)
-		} else {
-			args[i] = pluck(items, c.integer)
-		}
-		marks[i] = "unnest(" + arrayMark(args[i]) + ")"
-	}
-	return "SELECT " + strings.Join(marks, ", "), args
 }
 
 func pluck[T, V any](items []T, get func(*T) V) []V {

@@ -186,7 +186,7 @@ func (s *Store) await(ctx context.Context, lock func() error) error {
 
 // transact runs fn in the transaction that c has begun, ends it, and reports whether c is fit for reuse.
 func (s *Store) transact(ctx context.Context, c Conn, fn func(*session) error) (clean bool, err error) {
-	if err = fn(&session{d: s.d, conn: s.d.wrap(c, Writing)}); err == nil {
+	if err = fn(&session{d: s.d, conn: s.d.wrap(c, Writing), own: true}); err == nil {
 		if err = ctx.Err(); err == nil {
 			if _, err = c.Exec(ctx, "COMMIT"); err == nil {
 				return execAll(ctx, c, s.d.End) == nil, nil
