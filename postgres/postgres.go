@@ -5,6 +5,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -26,29 +27,51 @@ func Schema() string { return server{}.dialect().Schema() }
 // Open connects to a URL such as postgres://user:password@host/name, or to a
 // libpq keyword string, with a pool of up to 20 connections.
 func Open(ctx context.Context, url string) (*belfry.Store, error) {
-	cfg, err := pgx.ParseConfig(dburl.Clean(url))
+	cfg, err := parse(url)
 	if err != nil {
-		// The parser's own message may quote the password.
-		return nil, fmt.Errorf("postgres: cannot read %s; write postgres://user:password@host:5432/name?sslmode=require", dburl.Redact(url))
-	}
-	if cfg.ConnectTimeout == 0 {
-		cfg.ConnectTimeout = 5 * time.Second
+		return nil, err
 	}
 	db := stdlib.OpenDB(*cfg)
 	srv, err := inspect(ctx, db)
-	if err == nil && srv.pooled && cfg.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
-		_ = db.Close()
-		cfg.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // for the application's queries too
-		db = stdlib.OpenDB(*cfg)
-	}
 	if err != nil {
 		_ = db.Close()
 		return nil, fmt.Errorf("postgres: %w", err)
+	}
+	if srv.pooled {
+		_ = db.Close()
+		db = poolerSafe(cfg) // for the application's queries too
 	}
 	db.SetMaxOpenConns(20)
 	db.SetMaxIdleConns(20)
 	db.SetConnMaxIdleTime(time.Minute)
 	return srv.open(ctx, sqlstore.Options{DB: db, Close: []*sql.DB{db}})
+}
+
+// Connect returns a plain pool on a URL as Open takes it, and makes no tables. It
+// prepares no statements, so it works behind any pooler.
+func Connect(url string) (*sql.DB, error) {
+	cfg, err := parse(url)
+	if err != nil {
+		return nil, err
+	}
+	return poolerSafe(cfg), nil
+}
+
+func parse(url string) (*pgx.ConnConfig, error) {
+	cfg, err := pgx.ParseConfig(dburl.Clean(url))
+	if err != nil {
+		// The parser's own message may quote the password.
+		return nil, fmt.Errorf("postgres: cannot read %s; write postgres://user:password@host:5432/name?sslmode=require", dburl.Redact(url))
+	}
+	cfg.ConnectTimeout = cmp.Or(cfg.ConnectTimeout, 5*time.Second)
+	return cfg, nil
+}
+
+func poolerSafe(cfg *pgx.ConnConfig) *sql.DB {
+	if cfg.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
+		cfg.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	}
+	return stdlib.OpenDB(*cfg)
 }
 
 // New makes a store on the application's own pool, which must use pgx's driver

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"sync"
 	"time"
 
@@ -107,6 +108,9 @@ func (e *Engine) writeGroups() {
 			default:
 				r.done <- errAlone
 			}
+		}
+		if len(group) > 1 {
+			runtime.Gosched() // callers with more to write can join the next group
 		}
 	}
 }

@@ -53,12 +53,7 @@ func (e *Engine) loop(ctx, base context.Context, t *turn, wake signal) {
 	defer timer.Stop()
 	for failures := 0; ctx.Err() == nil; {
 		if wait := e.plan(t); len(t.ended)+len(t.scans) == 0 {
-			timer.Reset(wait)
-			select {
-			case <-wake:
-			case <-timer.C:
-			case <-ctx.Done():
-			}
+			e.rest(ctx, timer, wake, wait)
 			continue
 		}
 		err := e.exchange(ctx, base, t)
@@ -69,6 +64,24 @@ func (e *Engine) loop(ctx, base context.Context, t *turn, wake signal) {
 		// A smaller batch may pass where a large one timed out.
 		failures, t.limit = failures+1, max(t.limit/2, 1)
 		sleep(ctx, min(5*time.Millisecond<<min(failures, 10), time.Second))
+	}
+}
+
+// rest sleeps for at most wait. The last stretch is slept outside Go's timers,
+// which are coarse; but not for local stores, which may be on a test's fake clock.
+func (e *Engine) rest(ctx context.Context, timer *time.Timer, wake signal, wait time.Duration) {
+	if e.traits.Clock == nil && wait < maxSleep {
+		if wait <= timerGrain {
+			nap(min(wait, timerGrain/4))
+			return
+		}
+		wait -= timerGrain
+	}
+	timer.Reset(wait)
+	select {
+	case <-wake:
+	case <-timer.C:
+	case <-ctx.Done():
 	}
 }
 

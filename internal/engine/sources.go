@@ -132,7 +132,9 @@ func (e *Engine) syncSources(ctx context.Context) error {
 	self, stopping := e.node.ID, e.node.Stopping
 	e.mu.Unlock()
 	holders := e.view.Load().holders()
-	for src, set := range sets {
+	// The smallest go first: a source that gives a job up has done so when the next one takes it.
+	for _, src := range slices.SortedFunc(maps.Keys(sets), func(a, b *source) int { return len(sets[a].jobs) - len(sets[b].jobs) }) {
+		set := sets[src]
 		if self == 0 && len(set.jobs) == 0 || stopping {
 			continue
 		}
@@ -140,10 +142,13 @@ func (e *Engine) syncSources(ctx context.Context) error {
 		if now == src.applied && time.Since(src.at) < policy.KeepRetired {
 			continue
 		}
-		if err := e.reconcile(ctx, set, self, src.applied == ""); err != nil {
+		done, err := e.reconcile(ctx, set, self, src.applied == "")
+		if err != nil {
 			return err
 		}
-		src.applied, src.at = now, time.Now()
+		if src.applied, src.at = now, time.Now(); !done {
+			src.at = time.Time{}
+		}
 	}
 	ss.mu.Lock()
 	defer ss.mu.Unlock()
@@ -167,13 +172,4 @@ func (v *view) holders() string {
 	}
 	slices.Sort(held)
 	return strings.Join(slices.Compact(held), " ")
-}
-
-// holdsSource reports whether a live node other than except holds a source: in any
-// version if digest is empty.
-func (v *view) holdsSource(name, digest string, except int64) bool {
-	return slices.ContainsFunc(v.nodes, func(n *Node) bool {
-		have, ok := n.Sources[name]
-		return ok && n.Died == 0 && n.ID != except && (digest == "" || have == digest)
-	})
 }
