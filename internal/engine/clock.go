@@ -43,9 +43,9 @@ func (c *clock) sample(sent, reading int64) {
 }
 
 // poll reads the store's state, and its clock along with it.
-func (e *Engine) poll(ctx context.Context) (store.Poll, error) {
+func (e *Engine) poll(ctx context.Context, ignore ...string) (store.Poll, error) {
 	sent := e.clock.elapsed()
-	p, err := e.store.Poll(ctx)
+	p, err := e.store.Poll(ctx, ignore...)
 	if err == nil && p.Now != 0 {
 		e.clock.sample(sent, p.Now)
 	}

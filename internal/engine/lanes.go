@@ -61,7 +61,10 @@ func (e *Engine) chooseLanes() {
 	v := e.view.Load()
 	e.lanes.served = nil
 	for _, l := range e.lanes.byName {
-		e.consider(l, v)
+		ignored := l.task == nil
+		if e.consider(l, v); ignored && l.task != nil {
+			l.head = store.Cursor{} // polls have passed it over
+		}
 	}
 	e.wake.raise()
 }
@@ -131,7 +134,7 @@ func (e *Engine) watch(ctx context.Context) {
 func (e *Engine) survey(ctx context.Context) error {
 	ctx, cancel := e.patience(ctx, 5*time.Second)
 	defer cancel()
-	p, err := e.poll(ctx)
+	p, err := e.poll(ctx, e.unserved()...)
 	if err == nil && p.Stamp != e.view.Load().stamp {
 		_, err = e.look(ctx)
 	}
@@ -150,6 +153,18 @@ func (e *Engine) survey(ctx context.Context) error {
 		e.mu.Unlock()
 	}
 	return nil
+}
+
+// unserved lists the lanes that are no concern of this node.
+func (e *Engine) unserved() (names []string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for name, l := range e.lanes.byName {
+		if l.task == nil {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // noteLanes takes a poll's lanes, and returns this node's inboxes among them.

@@ -69,7 +69,7 @@ func (s *Store) Listen(context.Context, func(int64)) {}
 func (s *Store) Close() error { return nil }
 
 // Poll implements store.Store.
-func (s *Store) Poll(ctx context.Context) (store.Poll, error) {
+func (s *Store) Poll(ctx context.Context, _ ...string) (store.Poll, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	stamp, err := s.data.Stamp(ctx)

@@ -8,10 +8,16 @@ import (
 )
 
 // Poll implements store.Store.
-func (s *Store) Poll(ctx context.Context) (store.Poll, error) {
+func (s *Store) Poll(ctx context.Context, ignore ...string) (store.Poll, error) {
+	var args []any
+	head := "(SELECT wake FROM belfry_jobs" + s.d.ByLane + " WHERE lane = lanes.lane AND owner = 0 ORDER BY wake LIMIT 1)"
+	if len(ignore) > 0 {
+		var match string
+		match, args = in(s.d, "lane", ignore[:min(len(ignore), maxArray)])
+		head = "CASE WHEN NOT (" + match + ") THEN " + head + " END"
+	}
 	// No lane is called stamp or now.
-	query := "WITH " + s.d.Lanes + " SELECT lane, COALESCE((SELECT wake FROM belfry_jobs" + s.d.ByLane +
-		" WHERE lane = lanes.lane AND owner = 0 ORDER BY wake LIMIT 1), " + strconv.FormatInt(store.Never, 10) + ") FROM lanes" +
+	query := "WITH " + s.d.Lanes + " SELECT lane, COALESCE(" + head + ", " + strconv.FormatInt(store.Never, 10) + ") FROM lanes" +
 		" UNION ALL SELECT 'stamp', (" + stampQuery + ")"
 	if s.d.Now != "" {
 		query += " UNION ALL SELECT 'now', " + s.d.Now
@@ -32,7 +38,7 @@ func (s *Store) Poll(ctx context.Context) (store.Poll, error) {
 			p.Lanes[name] = value
 		}
 		return err
-	}, query)
+	}, query, args...)
 	return p, err
 }
 

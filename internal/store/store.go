@@ -38,8 +38,9 @@ type Store interface {
 	// locks if it is only frozen or cut off.
 	Evict(ctx context.Context, tags []int64) error
 
-	// Poll reads, in one query, all that a node must notice.
-	Poll(ctx context.Context) (Poll, error)
+	// Poll reads, in one query, all that a node must notice. It need not look
+	// into the lanes to ignore.
+	Poll(ctx context.Context, ignore ...string) (Poll, error)
 	// Renew overwrites d if it still exists, and returns all documents of its
 	// kind. It does not queue behind other users of the pool.
 	Renew(ctx context.Context, d Doc) ([]Doc, error)
