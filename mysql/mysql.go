@@ -48,7 +48,6 @@ func dialect() *sqlstore.Dialect {
 			return "(wake > ? OR wake = ? AND id >= ?)", []any{wake, wake, id}
 		},
 		Contains: "INSTR(LOWER(CONVERT(id USING utf8mb4)) COLLATE utf8mb4_bin, LOWER(CONVERT(CAST(? AS BINARY) USING utf8mb4))) > 0",
-		Lanes:    "lanes AS (SELECT lane FROM belfry_jobs FORCE INDEX (belfry_jobs_due) GROUP BY lane)",
 		Now:      "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)) * 1000",
 	}
 }

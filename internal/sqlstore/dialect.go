@@ -55,8 +55,9 @@ type Dialect struct {
 	From func(wake int64, id string) (string, []any)
 	// Contains matches an id that has its one parameter in it, in any case.
 	Contains string
-	// Lanes defines the common table lanes(lane), without reading the whole index.
-	Lanes string
+	// Hops is set if a recursive query can hop through an index from one value to
+	// the next. MySQL only does the like when its statistics happen to be fresh.
+	Hops bool
 	// Now is the database's clock in nanoseconds. It is empty if that is this machine's.
 	Now string
 
@@ -99,10 +100,6 @@ func Standard() Dialect {
 			return " ON CONFLICT (" + key + ") DO UPDATE SET " + Assign(columns, "%s = excluded.%[1]s")
 		},
 		From: func(wake int64, id string) (string, []any) { return "(wake, id) >= (?, ?)", []any{wake, id} },
-		// From the far end, as the rows that have just run may linger at the near end of each lane.
-		Lanes: `RECURSIVE hops(lane) AS (
-			SELECT MAX(lane) FROM belfry_jobs
-			UNION ALL SELECT (SELECT MAX(lane) FROM belfry_jobs WHERE lane < hops.lane) FROM hops WHERE lane IS NOT NULL
-		), lanes(lane) AS (SELECT lane FROM hops WHERE lane IS NOT NULL)`,
+		Hops: true,
 	}
 }

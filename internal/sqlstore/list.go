@@ -2,45 +2,11 @@ package sqlstore
 
 import (
 	"context"
-	"strconv"
+	"maps"
+	"slices"
 
 	"github.com/belfry/belfry/internal/store"
 )
-
-// Poll implements store.Store.
-func (s *Store) Poll(ctx context.Context, ignore ...string) (store.Poll, error) {
-	var args []any
-	head := "(SELECT wake FROM belfry_jobs" + s.d.ByLane + " WHERE lane = lanes.lane AND owner = 0 ORDER BY wake LIMIT 1)"
-	if len(ignore) > 0 {
-		var match string
-		match, args = in(s.d, "lane", ignore[:min(len(ignore), maxArray)])
-		head = "CASE WHEN NOT (" + match + ") THEN " + head + " END"
-	}
-	// No lane is called stamp or now.
-	query := "WITH " + s.d.Lanes + " SELECT lane, COALESCE(" + head + ", " + strconv.FormatInt(store.Never, 10) + ") FROM lanes" +
-		" UNION ALL SELECT 'stamp', (" + stampQuery + ")"
-	if s.d.Now != "" {
-		query += " UNION ALL SELECT 'now', " + s.d.Now
-	}
-	p := store.Poll{Lanes: map[string]int64{}}
-	err := s.query(ctx, func(sc Scanner) error {
-		var (
-			name  string
-			value int64
-		)
-		err := sc.Scan(&name, &value)
-		switch name {
-		case "stamp":
-			p.Stamp = value
-		case "now":
-			p.Now = value
-		default:
-			p.Lanes[name] = value
-		}
-		return err
-	}, query, args...)
-	return p, err
-}
 
 func (s *session) Rows(ctx context.Context, f store.RowFilter) ([]store.Row, error) {
 	rest, args, err := s.filter(ctx, f)
@@ -76,15 +42,11 @@ func (s *session) filter(ctx context.Context, f store.RowFilter) (string, []any,
 	}
 	if f.WakeBy != 0 && f.Lane == "" {
 		// Naming the lanes lets the index skip every row that wakes later.
-		lanes := []string{""}
-		err := s.query(ctx, func(sc Scanner) error {
-			lanes = append(lanes, "")
-			return sc.Scan(&lanes[len(lanes)-1])
-		}, "WITH "+s.d.Lanes+" SELECT lane FROM lanes")
+		p, err := s.Poll(ctx)
 		if err != nil {
 			return "", nil, err
 		}
-		match, args := in(s.d, "lane", lanes)
+		match, args := in(s.d, "lane", slices.AppendSeq([]string{""}, maps.Keys(p.Lanes)))
 		w.add(true, match, args...)
 	}
 	w.add(f.ID != "", "id = ?", f.ID)

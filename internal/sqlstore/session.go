@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"strconv"
 	"strings"
+	"sync/atomic"
 )
 
 // session runs the store's statements on a pool or in a transaction. It implements store.Tx.
@@ -14,6 +15,8 @@ type session struct {
 	d    *Dialect
 	conn Conn
 	own  bool // the transaction is the store's, so a conflict may fail it
+	// lanes is the sorted lanes of the last poll, if the dialect cannot hop.
+	lanes atomic.Pointer[[]string]
 }
 
 func (s *session) exec(ctx context.Context, query string, args ...any) (int64, error) {

@@ -61,7 +61,7 @@ func Open(ctx context.Context, d *Dialect, opts Options) (_ *store.Handle, err e
 	case size > 0:
 		s.traits.WorkLimit = max(1, (size-2)*3/4)
 	}
-	s.session = session{d: d, conn: d.wrap(plain{s.pool}, Reading)}
+	s.d, s.conn = d, d.wrap(plain{s.pool}, Reading)
 	if err := s.migrate(ctx); err != nil {
 		return nil, err
 	}
