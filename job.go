@@ -3,6 +3,7 @@ package belfry
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"time"
 	"unicode/utf8"
 
@@ -56,6 +57,8 @@ type Job struct {
 
 	made madeArgs
 }
+
+var errNotUTF8 = errors.New("is not valid UTF-8")
 
 // madeArgs is what Task.Job knows about the arguments that it encoded.
 type madeArgs struct {
@@ -136,7 +139,7 @@ func (j *Job) fillArgs(def *policy.Def, trusted bool) error {
 	case trusted:
 		def.Args = j.made.args
 	case !utf8.Valid(j.Args):
-		return policy.Invalid("args", "is not valid UTF-8")
+		return &FieldError{Field: "args", Err: errNotUTF8}
 	case len(j.Args) > 0:
 		var compact bytes.Buffer
 		if err := json.Compact(&compact, j.Args); err != nil {

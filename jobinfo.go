@@ -92,13 +92,19 @@ func (s *Scheduler) Get(ctx context.Context, id string) (JobInfo, error) {
 	return s.jobInfo(st), nil
 }
 
-// NextTimes returns up to n of a job's next due times, on its calendar and in its zone.
+// maxAhead bounds a look into the future.
+const maxAhead = 10_000
+
+func ahead(n int) int { return min(max(n, 0), maxAhead) }
+
+// NextTimes returns up to n of a job's next due times, on its calendar and in its
+// zone. Here, in Upcoming and in Preview, an n over 10,000 counts as 10,000.
 func (s *Scheduler) NextTimes(ctx context.Context, id string, n int) ([]time.Time, error) {
 	st, err := s.e.Get(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	return st.Upcoming(n), nil
+	return st.Upcoming(ahead(n)), nil
 }
 
 // JobFilter selects jobs. The zero value selects all.
@@ -121,7 +127,7 @@ func (s *Scheduler) Jobs(ctx context.Context, f JobFilter) iter.Seq2[JobInfo, er
 
 // Upcoming returns the n jobs that are next to run, soonest first.
 func (s *Scheduler) Upcoming(ctx context.Context, n int) ([]JobInfo, error) {
-	list, err := s.e.Upcoming(ctx, n)
+	list, err := s.e.Upcoming(ctx, ahead(n))
 	infos := make([]JobInfo, len(list))
 	for i, st := range list {
 		infos[i] = s.jobInfo(st)

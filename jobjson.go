@@ -95,6 +95,7 @@ func setField(name string, field reflect.Value, raw json.RawMessage) (err error)
 		switch {
 		case isText && name == "shard_args":
 			*to, err = ParseShardArgs(text)
+		case isText && text == "":
 		case isText:
 			*to = []string{text}
 		case json.Unmarshal(raw, to) != nil:
@@ -121,6 +122,9 @@ func ParseShardArgs(text string) (args []string, _ error) {
 			return nil, fmt.Errorf("%.40q is not SHARD=VALUE with a shard from 0 to %d; write 0=Beijing,1=Shanghai, or a list", pair, policy.MaxShards-1)
 		}
 		args = append(args, make([]string, max(0, shard+1-len(args)))...)
+		if args[shard] != "" {
+			return nil, fmt.Errorf("shard %d is named twice", shard)
+		}
 		args[shard] = value
 	}
 	return args, nil

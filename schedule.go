@@ -82,6 +82,6 @@ func (s *Scheduler) Preview(ctx context.Context, job Job, n int) ([]time.Time, e
 	if err != nil {
 		return nil, policy.About(job.ID, err)
 	}
-	times, err := s.e.Preview(ctx, d, n)
+	times, err := s.e.Preview(ctx, d, ahead(n))
 	return times, policy.About(job.ID, err)
 }

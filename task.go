@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/belfry/belfry/internal/engine"
-	"github.com/belfry/belfry/internal/policy"
 	"github.com/belfry/belfry/internal/spell"
 )
 
@@ -29,7 +29,8 @@ type Task[T any] struct {
 	// Rate is how many runs one node starts in a second at most. Zero means no limit.
 	Rate float64
 	// AfterShards runs once, on one node, when all shards of a due time have
-	// ended, and is given those that did not succeed. It is retried like a shard.
+	// ended, and is given those that did not succeed. It is retried like a shard,
+	// and runs outside any transaction and Config.Middleware.
 	AfterShards func(ctx context.Context, r *Run[T], failed []int) error
 }
 
@@ -42,6 +43,9 @@ func (t *Task[T]) Name() string { return t.name }
 // Job returns a job of this task.
 func (t *Task[T]) Job(id string, schedule Schedule, args T) Job {
 	raw, err := json.Marshal(args)
+	if err == nil && !utf8.Valid(raw) { // a json.RawMessage passes unchecked
+		err = errNotUTF8
+	}
 	if err == nil {
 		err = validate(&args)
 	}
@@ -90,7 +94,9 @@ func (t *Task[T]) def(s *Scheduler, inTx bool, fn func(context.Context, *sql.Tx,
 			next = wrap(next)
 		}
 		raw := newRun[json.RawMessage](a)
-		raw.Args = json.RawMessage(a.Args())
+		if args := a.Args(); args != "" {
+			raw.Args = json.RawMessage(args)
+		}
 		return next(ctx, raw)
 	}
 	if hook := t.AfterShards; hook != nil {
@@ -113,7 +119,11 @@ func must(err error) {
 }
 
 func validate[T any](args *T) error {
-	if v, ok := any(args).(interface{ Validate() error }); ok {
+	target := any(args)
+	if v := reflect.ValueOf(args).Elem(); v.Kind() == reflect.Pointer && !v.IsNil() {
+		target = v.Interface()
+	}
+	if v, ok := target.(interface{ Validate() error }); ok {
 		return v.Validate()
 	}
 	return nil
@@ -141,8 +151,8 @@ func checkArgs[T any](text string) error {
 // job of it, both with the given name.
 func (s *Scheduler) Func(name string, schedule Schedule, fn func(context.Context) error) error {
 	job := Job{ID: name, Task: name, Schedule: schedule}
-	if _, _, err := job.draft(s.e, s.cfg.App); err != nil && schedule != Off {
-		return policy.About(name, err)
+	if err := s.Check(job); err != nil {
+		return err
 	}
 	err := s.e.AddTask(name, NewTask[struct{}](name).def(s, false, func(ctx context.Context, _ *sql.Tx, _ *Run[struct{}]) error { return fn(ctx) }))
 	if err != nil {

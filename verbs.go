@@ -2,6 +2,7 @@ package belfry
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/belfry/belfry/internal/engine"
 	"github.com/belfry/belfry/internal/policy"
@@ -50,13 +51,28 @@ func (v Verbs) Update(ctx context.Context, id string, edit func(*Job) error) err
 		if job.ID != id {
 			return policy.Draft{}, policy.Invalid("id", "cannot be changed; put a new job and cancel this one")
 		}
-		// A zone that came with the old cron goes with it.
-		if job.Zone == def.Zone && string(job.Schedule) != def.Schedule && policy.OwnZone(def.Schedule) != "" {
-			job.Zone = policy.OwnZone(string(job.Schedule))
+		// A zone in a cron's own text comes and goes with it.
+		if job.Zone == def.Zone && string(job.Schedule) != def.Schedule {
+			if own := policy.OwnZone(string(job.Schedule)); own != "" || policy.OwnZone(def.Schedule) != "" {
+				job.Zone = own
+			}
+		}
+		if string(job.Args) != def.Args && respelt(job.Args) == respelt([]byte(def.Args)) {
+			job.Args = []byte(def.Args)
 		}
 		d, _, err := job.draft(v.e, def.Source)
 		return d, err
 	})
+}
+
+// respelt returns args as a trip through encoding/json leaves them, which is no
+// edit. What is not JSON stays as it is.
+func respelt(args json.RawMessage) string {
+	text, err := json.Marshal(args)
+	if err != nil {
+		return string(args)
+	}
+	return string(text)
 }
 
 // Outcome is what Cancel found.

@@ -12,6 +12,8 @@ const (
 	misfireAfter = time.Minute
 	maxCatchUp   = 100
 	stuckFor     = 2 * time.Second
+	// maxSideBySide bounds the due times that overlap: allow has open at once.
+	maxSideBySide = 1000
 )
 
 // Action is what a node must do about a row that has come due.
@@ -73,6 +75,10 @@ func (s *Step) choose(j *Job) bool {
 			return s.stick(j, missingCalendar(p.Calendar))
 		}
 	}
+	if last := st.Ask; last != nil && p.When.Kind != Trigger {
+		st.Ask = nil
+		j.follow(*last) // for a node that could not read the schedule
+	}
 	if st.Current.Due != 0 {
 		r, ends := s.cutShort(j)
 		if !ends {
@@ -84,8 +90,9 @@ func (s *Step) choose(j *Job) bool {
 		return false
 	}
 	if st.Manual != 0 && st.Manual == j.nextTurn() {
-		st.Current, st.Manual = Occurrence{Born: j.Born, Due: st.Manual, Task: p.Task, Manual: true}, 0
-		st.Current.Leads = p.When.Kind == Once
+		// It is born now, so that two requests at one instant still have two keys.
+		st.Current = Occurrence{Born: s.Version, Due: st.Manual, Task: p.Task, Manual: true, Forced: p.Paused, Leads: p.When.Kind == Once}
+		st.Manual = 0
 		return true
 	}
 	if p.Paused {
@@ -103,6 +110,10 @@ func (s *Step) choose(j *Job) bool {
 		if s.misfire(j, days); j.Due > s.Now {
 			return false
 		}
+	}
+	if st.Fan != nil && st.Fan.Open >= maxSideBySide {
+		s.pass(j, s.Now, Skipped, fmt.Sprintf("%d earlier runs were still open", st.Fan.Open))
+		return false
 	}
 	if r, expired := s.expiry(p, j.Due); expired {
 		j.detach()
@@ -125,7 +136,7 @@ func (s *Step) cutShort(j *Job) (Result, bool) {
 		return Result{}, false
 	case part != nil && part.Only != "" && part.Only != s.Node.Name:
 		return Result{Kind: Dropped, State: Missed, Reason: fmt.Sprintf("node %s left or was drained", part.Only)}, true
-	case (cur.Yields || j.Plan.Paused && !cur.Manual) && j.nextTurn() <= s.Now:
+	case (cur.Yields || j.held()) && j.nextTurn() <= s.Now:
 		return Result{Kind: Dropped, State: Skipped, Reason: "the next run superseded its retry"}, true
 	}
 	return s.expiry(j.Plan, cur.Due)

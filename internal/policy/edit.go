@@ -17,10 +17,13 @@ func (s *Step) New(id string, d Draft, st State) store.Row {
 // schedule starts j on d's schedule.
 func (s *Step) schedule(j *Job, d Draft, edited bool) {
 	st := &j.St
-	j.Due, st.Done, st.CatchUp, st.DayOff, st.Ask, st.Overruns = d.first(s.Now, edited), false, 0, false, nil, 0
+	j.Due, st.CatchUp, st.DayOff, st.Ask, st.Overruns = d.first(s.Now, edited), 0, false, nil, 0
+	// A source that goes back to a time which has run must not run it again.
+	st.Done = d.At != 0 && d.At <= st.Ran && d.Plan.Source != ""
 	if p := d.Plan; p.When.Kind == Trigger {
-		st.Ask = &Last{}
-		if !edited && p.InitialDelay > 0 {
+		if st.Ask = new(Last); edited {
+			st.CatchUp = s.Now
+		} else if p.InitialDelay > 0 {
 			st.CatchUp = plus(s.Now, p.InitialDelay)
 		}
 	}
@@ -28,13 +31,12 @@ func (s *Step) schedule(j *Job, d Draft, edited bool) {
 
 // Put replaces a job.
 func (s *Step) Put(f *Family, d Draft, trace string) error {
-	once := f.Plan.When.Kind == Once
 	switch {
 	case f.Plan.Source != "" && !f.Hidden():
 		return f.errDeclared()
-	case d.At != 0 && f.begun() && f.Running().Due == d.At:
+	case d.At != 0 && f.begun() && f.inHand().Due == d.At:
 		return ErrDone
-	case f.Hidden() || once && f.begun():
+	case f.Hidden() || f.started():
 		s.rebirth(f, d)
 	default:
 		s.redefine(f, d)
@@ -71,10 +73,12 @@ func (s *Step) rebirth(f *Family, d Draft) {
 
 // Edit changes a job on an operator's word.
 func (s *Step) Edit(f *Family, d Draft) error {
-	if f.Plan.When.Kind == Once && f.begun() && !f.St.Current.Replaced {
+	if f.started() {
 		return ErrStarted
 	}
-	s.amend(f, d)
+	if s.amend(f, d); f.Plan.Schedule == storedOnce && f.Due == Never {
+		return d.CheckFires(s.Now)
+	}
 	return nil
 }
 
@@ -92,12 +96,10 @@ func (s *Step) amend(f *Family, d Draft) {
 // redefine gives a job a new definition. The run in flight is left to finish.
 func (s *Step) redefine(f *Family, d Draft) {
 	j, was, p := &f.Job, f.Plan, d.Plan
-	moved := p.Schedule != was.Schedule || p.Start != was.Start || p.End != was.End ||
-		p.Zone != was.Zone && p.When.Kind != Every && p.When.Kind != Delay ||
-		p.Schedule == storedOnce && (d.At != j.Due || p.InitialDelay != was.InitialDelay)
 	if j.Owner != 0 {
 		j.detach()
 	}
+	moved := j.movedBy(d)
 	if moved || was.Paused && !p.Paused {
 		s.passOverdue(j, "the job was edited before it ran")
 	}
@@ -105,24 +107,68 @@ func (s *Step) redefine(f *Family, d Draft) {
 	j.St.Hold, j.St.Stuck = 0, ""
 	switch {
 	case moved:
-		if j.Waiting() && was.When.Kind == Once {
-			j.St.Current.Replaced, j.St.Current.Leads = true, false
-			s.abandon(j, Result{State: Skipped, Reason: "the job was given a new time"})
-		}
-		j.St.Current.Leads = false
-		s.schedule(j, d, was.When.Kind != Once)
+		s.reschedule(j, d, was.When.Kind)
 	case p.Calendar != was.Calendar:
 		s.Reconsider(j)
+	}
+	if p.When.Kind != Once {
+		j.Due = p.within(j.Due)
 	}
 	for i := range f.Parts {
 		if part := &f.Parts[i]; !part.St.Current.Replaced && !part.gone {
 			part.Plan, part.Args, part.Due, part.redefined = p, d.Args, j.NextDue(), true
 		}
 	}
+	if p.Paused && !was.Paused {
+		for j := range f.all {
+			j.St.Current.Forced = j.isHook()
+		}
+	}
+}
+
+// movedBy reports whether d starts the job's schedule afresh.
+func (j *Job) movedBy(d Draft) bool {
+	was, p := j.Plan, d.Plan
+	bounded := p.Start != was.Start || p.End != was.End
+	switch kind := p.When.Kind; {
+	case kind != was.When.Kind:
+		return true
+	case p.Schedule == storedOnce:
+		return d.At != j.Due || bounded || p.InitialDelay != was.InitialDelay
+	case kind == Once && was.Schedule == storedOnce:
+		return d.At != j.Due
+	case kind == Once: // declared: only a new time makes it run again
+		return p.When != was.When || bounded && !j.St.Done && !j.started()
+	}
+	// A new end leaves the times before it alone, unless the old end had been reached.
+	return p.Schedule != was.Schedule || p.Start != was.Start || bounded && j.Due == Never && j.St.Ask == nil ||
+		p.Zone != was.Zone && p.When.Period == 0
+}
+
+// reschedule starts j on d's schedule, in place of one of the kind was.
+func (s *Step) reschedule(j *Job, d Draft, was Kind) {
+	cur, kind := &j.St.Current, d.Plan.When.Kind
+	if was == Once && cur.Leads {
+		if j.begun() {
+			j.St.Ran = max(j.St.Ran, cur.Due)
+		}
+		if cur.Replaced, cur.Leads = true, false; j.Waiting() {
+			s.abandon(j, Result{State: Skipped, Reason: "the job was given a new time"})
+		}
+	}
+	if kind == Once && was != Once {
+		j.St.Manual = 0 // it would now bring the one-off forward
+	}
+	// A delay counts from the end of the run in hand, whichever schedule began that.
+	cur.Leads = kind == Delay && cur.Due != 0 && !cur.Asking && !cur.Replaced
+	s.schedule(j, d, was != Once)
 }
 
 // passOverdue accounts for the times that an edit leaves behind.
 func (s *Step) passOverdue(j *Job, why string) {
+	if j.Owner != 0 {
+		j.detach()
+	}
 	switch {
 	case j.Plan.When.Kind == Once || j.NextDue() > s.Now:
 	case j.Plan.Paused:
@@ -166,14 +212,14 @@ func (s *Step) SetPaused(f *Family, plans *Plans, paused bool) error {
 func (s *Step) RunNow(f *Family) error {
 	once := f.Plan.When.Kind == Once
 	switch cur := &f.St.Current; {
-	case once && f.Busy() && !cur.Replaced:
+	case f.started() && f.Busy():
 		return fmt.Errorf("it is running now: %w", ErrStarted)
-	case once && f.Waiting() && !f.Plan.Paused:
-		cur.RetryAt = s.Now
+	case once && cur.Leads:
+		cur.RetryAt, cur.Forced = s.Now, f.Plan.Paused
+	case once && f.Due <= s.Now && !f.St.Done && !f.Plan.Paused: // it is due already
 	case f.St.Manual == 0:
-		f.St.Manual = s.Now
-		if once && f.Due < s.Now && !f.St.Done && !f.Plan.Paused {
-			f.St.Manual = 0 // it is due already
+		for j := range f.all { // the retries of parts yield to it, as the job's own would
+			j.St.Manual = s.Now
 		}
 	}
 	f.St.Hold = 0
@@ -191,11 +237,14 @@ func (s *Step) Cancel(f *Family) (begun bool, err error) {
 	if f.Plan.Source != "" {
 		return false, f.errDeclared()
 	}
-	begun = f.begun()
-	if !f.Busy() {
-		s.passOverdue(&f.Job, "the job was cancelled before it ran")
+	// Parts that only wait for a worker have done nothing.
+	fan := f.St.Fan
+	begun = fan != nil && !fan.Loose && fan.Ended != 0
+	s.passOverdue(&f.Job, "the job was cancelled before it ran")
+	for j := range f.all {
+		begun = begun || j.attempted()
+		j.Due, j.St.Cancelled = Never, true
 	}
-	f.St.Cancelled = true
 	s.interrupt(f, "cancelled")
 	f.gone = f.Owner == 0 && f.St.Fan == nil
 	return begun, nil

@@ -33,6 +33,8 @@ type Part struct {
 	Failed []int  `json:"failed,omitempty"` // for the hook
 }
 
+func (j *Job) isHook() bool { return j.St.Part != nil && j.St.Part.Hook }
+
 // Family is a job with its parts.
 type Family struct {
 	Job
@@ -52,7 +54,7 @@ func (s *Step) SaveAll(f *Family) {
 func (s *Step) Spread(j *Job, peers []Peer, hook bool) {
 	p, cur := j.Plan, *j.detach()
 	if j.St.Fan == nil {
-		j.St.Fan = &Fan{Began: s.Now, Loose: p.Overlap == "allow"}
+		j.St.Fan = &Fan{Began: s.Now, Loose: p.loose()}
 	}
 	switch fan := j.St.Fan; {
 	case p.Broadcast:
@@ -76,13 +78,10 @@ func (s *Step) Spread(j *Job, peers []Peer, hook bool) {
 }
 
 func (s *Step) addPart(j *Job, cur Occurrence, part Part) {
-	id := j.ID + sep + strconv.FormatInt(cur.Due, 36) + fmt.Sprintf(".%04d", part.Shard)
-	if cur.Manual {
-		id += "m"
-	}
+	id := j.ID + sep + strconv.FormatInt(s.Version, 36) + fmt.Sprintf(".%04d", part.Shard)
 	// A part's Due is the job's next time, which its retries yield to.
 	child := Job{Row: store.Row{ID: id, Born: j.Born, Due: j.NextDue(), Args: j.Args, Version: s.Version}, Plan: j.Plan}
-	cur.Leads, cur.RetryAt, cur.Yields = false, s.Now, false
+	cur.Leads, cur.RetryAt, cur.Yields, cur.Forced = false, s.Now, false, cur.Forced || part.Hook
 	child.St = State{Current: cur, Part: &part, Trace: j.St.Trace}
 	child.seal(s.Now)
 	s.Insert = append(s.Insert, child.Row)

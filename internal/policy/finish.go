@@ -64,7 +64,7 @@ func (s *Step) Finish(j, parent *Job, r *Result) {
 	case r.Kind == Declined && mayRetry && r.Reason == "":
 		cur.RetryAt = s.Now
 	case r.Kind == Declined && mayRetry:
-		cur.RetryAt, cur.Yields = plus(s.Now, jitter(j, s.Now, stuckFor/2)), true
+		cur.RetryAt, cur.Yields = plus(s.Now, jitter(j, s.Now, stuckFor/2)), !j.isHook()
 		j.St.Stuck = fmt.Sprintf("node %s declined it: %s", r.Node, r.Reason)
 	case r.Kind == Declined:
 		s.abandon(j, Result{State: Skipped, Reason: "the job was replaced or dropped before it ran"})
@@ -108,12 +108,12 @@ func (s *Step) conclude(j *Job, r *Result, mayRetry bool) {
 	}
 	d := Detail{Reason: r.Reason, Log: r.Log}
 	if mayRetry {
-		cur.RetryAt, cur.Yields = plus(r.Ended, wait), r.Kind == Failure
+		cur.RetryAt, cur.Yields = plus(r.Ended, wait), r.Kind == Failure && !j.isHook()
 		d.RetryAt = cur.RetryAt
 	} else {
 		d.Job = j.keepsake(r.State)
 	}
-	if part := j.St.Part; part == nil || !part.Hook || r.State != Succeeded {
+	if !j.isHook() || r.State != Succeeded {
 		entry := j.Entry(cur, r.State, r.Began, r.Ended, d)
 		entry.Node = r.Node
 		s.Runs = append(s.Runs, entry)
@@ -167,19 +167,20 @@ func (j *Job) score(state string) {
 	}
 }
 
-// follow finds the next due time of a schedule that has no grid.
+// follow finds the due time that comes after an occurrence which led.
 func (j *Job) follow(last Last) {
-	switch p := j.Plan; p.When.Kind {
-	case Delay:
-		j.Due = p.within(plus(last.Ended, p.When.Period))
-	case Trigger:
-		ask := last
-		j.Due, j.St.Ask = Never, &ask
-	case Once:
+	switch p := j.Plan; {
+	case p.err != nil: // left to a node that can read the schedule
+		j.St.Ask = new(last)
+	case p.When.Kind == Once:
 		// A declared one-off stays, or its source would make it again.
-		j.St.Done, j.gone = true, p.Source == ""
+		j.St.Done, j.St.Ran, j.gone = true, max(j.St.Ran, last.Due), p.Source == ""
+	case p.When.Kind == Delay:
+		j.Due = p.within(max(plus(last.Ended, p.When.Period), p.Start))
+	case p.When.Kind == Trigger:
+		j.Due, j.St.Ask = Never, new(last)
 	default:
-		j.Due = Never
+		j.Due = p.after(j.Due, last.Due)
 	}
 }
 
@@ -201,10 +202,15 @@ func (s *Step) answer(j *Job, r *Result) {
 // Those that came before it began are late, and left to misfire.
 func (s *Step) overlap(j *Job, began, ended int64) {
 	switch p := j.Plan; {
-	case !p.onGrid() || p.Paused || j.St.Part != nil || j.Due <= began:
+	case !p.onGrid() || p.Paused:
+	case j.St.Part != nil:
+		if p.skips() { // a time that will be skipped must not supersede the part's retry
+			j.Due = p.after(j.Due, ended)
+		}
+	case j.Due <= began:
 	case j.Due > ended:
 		j.St.Overruns = 0
-	case p.Overlap == "" || p.Overlap == "skip" || j.St.Cancelled:
+	case p.skips():
 		s.pass(j, ended, Skipped, "the previous run was still going")
 		j.St.Overruns = min(j.St.Overruns+1, overrunsToReport)
 	default:

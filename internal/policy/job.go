@@ -29,6 +29,7 @@ type State struct {
 	Cancelled bool       `json:"cancelled,omitempty"` // only waits for its run to return
 	Retired   int64      `json:"retired,omitempty"`   // when its source dropped it
 	Done      bool       `json:"done,omitempty"`      // a declared one-off that has ended
+	Ran       int64      `json:"ran,omitempty"`       // the latest time that it ended for
 	CatchUp   int64      `json:"catch_up,omitempty"`  // due times up to here all run, however late
 	DayOff    bool       `json:"day_off,omitempty"`   // Due was moved past a day off
 	Ask       *Last      `json:"ask,omitempty"`       // the trigger must be asked, with this
@@ -53,6 +54,8 @@ type Occurrence struct {
 	Asking bool   `json:"asking,omitempty"` // not a run: a node is asking the trigger
 	// Leads is set while the job's next due time depends on how this one ends.
 	Leads bool `json:"leads,omitempty"`
+	// Forced is set when it goes on although the job is paused.
+	Forced bool `json:"forced,omitempty"`
 	// Replaced is set when the job has been put anew, so no attempt follows.
 	Replaced bool `json:"replaced,omitempty"`
 
@@ -132,16 +135,36 @@ func (j *Job) detach() *Occurrence {
 // Busy reports whether a run is under way that the next one must wait for.
 func (j *Job) Busy() bool {
 	fan := j.St.Fan
-	return j.Owner != 0 || fan != nil && (!fan.Loose || j.Plan.Overlap != "allow")
+	return j.Owner != 0 || fan != nil && (!fan.Loose || !j.Plan.loose())
 }
 
 // Waiting reports whether an occurrence waits for another attempt.
 func (j *Job) Waiting() bool { return j.St.Current.Due != 0 && !j.Busy() }
 
-// begun reports whether an attempt has started that the job is not done with.
-func (j *Job) begun() bool {
-	return j.Owner != 0 && !j.St.Current.Asking || j.St.Fan != nil || j.St.Current.Attempts > 0
+// attempted reports whether the row has started an attempt that it is not done with.
+func (j *Job) attempted() bool {
+	return j.Owner != 0 && !j.St.Current.Asking || j.St.Current.Attempts > 0
 }
+
+// begun is attempted, or has made parts.
+func (j *Job) begun() bool { return j.St.Fan != nil || j.attempted() }
+
+// started reports whether the job is a one-off whose own time has begun, rather
+// than one that only waits for a run of its former self.
+func (j *Job) started() bool {
+	return j.Plan.When.Kind == Once && j.begun() && j.inHand().Leads
+}
+
+// inHand returns the occurrence that the row runs or retries, or the zero one.
+func (j *Job) inHand() Occurrence {
+	if j.Owner != 0 {
+		return j.Running()
+	}
+	return j.St.Current
+}
+
+// held reports whether a pause keeps the current occurrence from its next attempt.
+func (j *Job) held() bool { return j.Plan.Paused && !j.St.Current.Forced }
 
 // NextDue returns the next time on the schedule that has not begun, paused or not.
 func (j *Job) NextDue() int64 {
@@ -179,7 +202,7 @@ func (j *Job) wake(now int64) int64 {
 		return Never
 	case cur.Due == 0 && j.St.Ask != nil && !j.Plan.Paused:
 		return now
-	case cur.Due == 0 || j.Plan.Paused && !cur.Manual:
+	case cur.Due == 0 || j.held():
 		return j.nextTurn()
 	case cur.Yields:
 		return min(cur.RetryAt, j.nextTurn())
@@ -190,6 +213,9 @@ func (j *Job) wake(now int64) int64 {
 // seal derives the stored row from the decoded one.
 func (j *Job) seal(now int64) {
 	j.Spec = j.Plan.text
+	if j.Waiting() {
+		j.St.Current.Task = j.Plan.Task
+	}
 	if j.Owner == 0 {
 		j.Started, j.Wake = 0, max(j.wake(now), j.St.Hold)
 	}

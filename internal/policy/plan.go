@@ -55,7 +55,7 @@ func (ps *Plans) Draft(d *Def) (Draft, error) {
 	if len(d.Args) > MaxArgs {
 		return Draft{}, CheckText("args", d.Args, MaxArgs)
 	}
-	if len(d.Args)*d.Shards > maxFanBytes {
+	if d.Shards > 1 && d.Shards <= MaxShards && len(d.Args)*d.Shards > maxFanBytes {
 		return Draft{}, Invalid("args", "every shard gets a copy, which makes %d bytes; the limit is %d", len(d.Args)*d.Shards, maxFanBytes)
 	}
 	spec := d.Spec
@@ -75,6 +75,9 @@ func (ps *Plans) Draft(d *Def) (Draft, error) {
 	when, err := p.When, p.err
 	if err == nil && spec.Schedule == storedOnce {
 		when, err = ParseSchedule(d.Schedule, p.Loc)
+	}
+	if when.At != 0 {
+		when.At = max(when.At, p.Start)
 	}
 	return Draft{Plan: p, Args: d.Args, At: when.At, Wait: when.Period}, err
 }
@@ -164,6 +167,12 @@ func (p *Plan) maxAttempts() int {
 
 // Sharded reports whether one due time makes several runs.
 func (p *Plan) Sharded() bool { return p.Shards > 1 || p.Broadcast }
+
+// loose reports whether due times run side by side.
+func (p *Plan) loose() bool { return p.onGrid() && p.Overlap == "allow" }
+
+// skips reports whether a due time that comes during a run is dropped.
+func (p *Plan) skips() bool { return p.Overlap == "" || p.Overlap == "skip" }
 
 // fansOut reports whether runs need rows of their own, because there are several
 // or because the job must wake while they last.

@@ -41,7 +41,7 @@ func (j *Job) Problem(days *calendar.Days, now int64) string {
 
 func (j *Job) overruns(now int64) bool {
 	p := j.Plan
-	if !p.onGrid() || p.Paused || p.Overlap != "" && p.Overlap != "skip" {
+	if !p.onGrid() || p.Paused || !p.skips() {
 		return false
 	}
 	var n int64

@@ -47,8 +47,8 @@ func DetailOf(r *store.Run) (d Detail) {
 // Key names a due time and shard of one incarnation of a job.
 func Key(jobID string, born, due, shard int64, manual bool) string {
 	// Jobs put together are born together; the id tells them apart.
-	b := strconv.AppendUint(make([]byte, 0, 48), Hash(uint64(born), jobID), 36)
-	b = strconv.AppendInt(append(b, '-'), due, 36)
+	b := strconv.AppendUint(make([]byte, 0, 48), Hash(uint64(born), jobID), 32)
+	b = strconv.AppendInt(append(b, '-'), due, 32)
 	if manual {
 		b = append(b, "-m"...)
 	}

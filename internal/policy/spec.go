@@ -73,6 +73,9 @@ func NewList(field string, items []string) (List, error) {
 		if err := CheckText(field, item, maxShardArgs); err != nil {
 			return "", err
 		}
+		if item == "" && field == "run_on" { // or the job would run anywhere
+			return "", Invalid(field, "has an empty entry; name a node, or leave the field out")
+		}
 	}
 	return List(strings.Join(items, sep)), nil
 }

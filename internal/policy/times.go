@@ -84,6 +84,8 @@ func (d Draft) first(now int64, edited bool) int64 {
 		return p.after(0, max(now, from-1))
 	case Every, Delay:
 		switch {
+		case p.When.Kind == Every && p.Start != 0 && edited:
+			return p.within(p.after(p.Start, now))
 		case p.When.Kind == Every && p.Start != 0:
 			return p.within(p.after(p.Start, from-1))
 		case edited && from == now:
