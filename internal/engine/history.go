@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"slices"
@@ -20,7 +21,8 @@ type Entry struct {
 // A running entry's cursor is this and its row's id; any other's is its own id.
 const runningCursor = "r"
 
-// Runs lists the runs under way, and then history, newest first.
+// Runs lists the runs under way, and then history, newest first. The filter's
+// Limit, if set, is the size of the first page.
 func (e *Engine) Runs(ctx context.Context, f store.RunFilter, after string) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
 		if err := e.listRuns(ctx, f, after, yield); err != nil {
@@ -49,7 +51,7 @@ func (e *Engine) listRuns(ctx context.Context, f store.RunFilter, after string, 
 		}
 	}
 	f.Trouble = f.Trouble || policy.Troubled(f.State)
-	for f.Limit = firstPage; ; f.Limit = nextPage(f.Limit) {
+	for f.Limit = cmp.Or(f.Limit, firstPage); ; f.Limit = nextPage(f.Limit) {
 		var runs []store.Run
 		if f.State != policy.Running {
 			if runs, err = e.store.Runs(ctx, f); err != nil {

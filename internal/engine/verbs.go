@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/belfry/belfry/internal/policy"
 	"github.com/belfry/belfry/internal/store"
@@ -39,6 +40,10 @@ func (w Writer) ready(ctx context.Context) error {
 		if a != nil {
 			a.ranVerbs.Store(true)
 		}
+		// Callers' transactions may hold the whole pool; the last reading will do then.
+		brief, cancel := w.e.patience(ctx, 100*time.Millisecond)
+		defer cancel()
+		_ = w.e.setClock(brief)
 		return nil
 	case a != nil && a.e == w.e && a.ctx.Err() == nil:
 		return errOutsideTx
