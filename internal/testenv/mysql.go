@@ -35,6 +35,7 @@ func StartMySQL(opts Options) (*Server, error) {
 	return launch(recipe{
 		product: product,
 		program: program,
+		skew:    opts.Skew,
 		prepare: func(d *workdir) error {
 			if err := d.write("account.sql", fmt.Sprintf(mysqlAccount, username, loopback, password)); err != nil {
 				return err

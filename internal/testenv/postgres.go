@@ -28,6 +28,7 @@ func StartPostgres(opts Options) (*Server, error) {
 	return launch(recipe{
 		product: "PostgreSQL",
 		program: program,
+		skew:    opts.Skew,
 		prepare: func(d *workdir) error {
 			if err := d.write("password", password); err != nil {
 				return err

@@ -37,6 +37,7 @@ type Proxy struct {
 type link struct {
 	client, server *net.TCPConn
 	deaf           atomic.Bool // the server's bytes are dropped
+	stranded       bool        // guarded by Proxy.mu
 }
 
 // StartProxy starts a proxy to the server of a postgres:// or mysql:// URL.
@@ -78,6 +79,17 @@ func (p *Proxy) Refuse(on bool) { p.change(func() { p.refusing = on }) }
 // Stall sets whether bytes and hang-ups are held back, in both directions and
 // on new connections too. They are delivered when the stall ends.
 func (p *Proxy) Stall(on bool) { p.change(func() { p.stalled = on }) }
+
+// Strand makes every current connection fall silent for good, with no hang-up,
+// as when a firewall forgets them or an address moves to another server. New
+// connections work.
+func (p *Proxy) Strand() {
+	p.change(func() {
+		for l := range p.links {
+			l.stranded = true
+		}
+	})
+}
 
 // CutBefore resets the connection of each message that match accepts, and the
 // server never sees that message. Calls of match never overlap, and it must
@@ -140,7 +152,7 @@ func (p *Proxy) connect(client *net.TCPConn) *link {
 func (p *Proxy) pass(l *link) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for p.stalled && p.links[l] {
+	for (p.stalled || l.stranded) && p.links[l] {
 		p.changed.Wait()
 	}
 	return p.links[l]

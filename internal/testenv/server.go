@@ -34,6 +34,9 @@ const (
 type Options struct {
 	// Durable syncs every commit to disk and sizes buffers for benchmarks.
 	Durable bool
+	// Skew sets a database server's wall clock off this machine's, in whole
+	// seconds. It needs libfaketime.
+	Skew time.Duration
 }
 
 // A Server is a running throw-away server. It is safe for concurrent use.
@@ -54,6 +57,7 @@ type Server struct {
 type recipe struct {
 	product string
 	program string
+	skew    time.Duration
 	ready   string         // what the log says once clients are served
 	quit    syscall.Signal // ends it at once and leaves nothing outside the workdir
 	admin   *url.URL       // the superuser's URL, with any host; nil without SQL
@@ -126,7 +130,11 @@ func (s *Server) Start() error {
 	if err != nil {
 		return err
 	}
-	p, err := s.dir.start(s.recipe.program, args...)
+	env, err := skewed(s.recipe.skew)
+	if err != nil {
+		return err
+	}
+	p, err := s.dir.start(env, s.recipe.program, args...)
 	if err != nil {
 		return err
 	}

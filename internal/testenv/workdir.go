@@ -102,7 +102,7 @@ type process struct {
 
 // run runs a program to its end.
 func (d *workdir) run(program string, args ...string) error {
-	p, err := d.start(program, args...)
+	p, err := d.start(nil, program, args...)
 	if err != nil {
 		return err
 	}
@@ -113,7 +113,7 @@ func (d *workdir) run(program string, args ...string) error {
 }
 
 // start starts a program with a new log and none of the user's settings.
-func (d *workdir) start(program string, args ...string) (*process, error) {
+func (d *workdir) start(env []string, program string, args ...string) (*process, error) {
 	log, err := os.Create(d.log())
 	if err != nil {
 		return nil, err
@@ -121,7 +121,7 @@ func (d *workdir) start(program string, args ...string) (*process, error) {
 	defer log.Close()
 	cmd := exec.Command(program, args...)
 	cmd.Dir = d.path
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "LC_ALL=C", "HOME=" + d.path, "TMPDIR=" + d.path}
+	cmd.Env = append(env, "PATH="+os.Getenv("PATH"), "LC_ALL=C", "HOME="+d.path, "TMPDIR="+d.path)
 	cmd.Stdout, cmd.Stderr = log, log
 	cmd.SysProcAttr = ownGroup(d.owner)
 	dieWithParent(cmd.SysProcAttr, d.quit)
