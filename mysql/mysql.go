@@ -34,6 +34,7 @@ func dialect() *sqlstore.Dialect {
 		Untag:      "DO RELEASE_LOCK(CONCAT('belfry.', ?))",
 		Evict:      evict,
 		Conflict:   func(err error) bool { return slices.Contains([]uint16{1020, 1205, 1213}, number(err)) },
+		NoTable:    func(err error) bool { return number(err) == 1146 },
 		ForUpdate:  " FOR UPDATE",
 		SkipLocked: " FOR UPDATE SKIP LOCKED",
 		ByID:       " FORCE INDEX (PRIMARY)",

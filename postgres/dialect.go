@@ -38,7 +38,7 @@ func (srv server) dialect() *sqlstore.Dialect {
 			WHERE locktype = 'advisory' AND objsubid = 1 AND (classid::int8 << 32 | objid::int8) = ANY($1::int8[])`, tags)
 		return err
 	}
-	d.Conflict, d.Duplicate = hasCode("40001", "40P01", "55P03"), hasCode("23505")
+	d.Conflict, d.NoTable, d.Duplicate = hasCode("40001", "40P01", "55P03"), hasCode("42P01"), hasCode("23505")
 	d.Arrays, d.ForUpdate, d.SkipLocked = true, " FOR UPDATE", " FOR UPDATE SKIP LOCKED"
 	d.Ref, d.InRefs = "('x' || encode(tidsend(ctid), 'hex'))::bit(48)::int8", inTIDs
 	d.Contains = "strpos(lower(id), lower(?::text COLLATE \"C\")) > 0"

@@ -34,6 +34,7 @@ func dialect() *sqlstore.Dialect {
 	d.Migrating = d.Begin
 	d.Tag = "DELETE FROM belfry_schema WHERE version = -1 - abs(?)" // matches nothing, but takes the write lock
 	d.Conflict = func(err error) bool { return code(err) == codes.SQLITE_BUSY }
+	d.NoTable = func(err error) bool { return strings.Contains(err.Error(), "no such table") }
 	d.ByLane = " INDEXED BY belfry_jobs_due"
 	d.Local, d.Ref = true, "rowid"
 	d.InRefs = func(refs []int64) (string, []any) {

@@ -31,6 +31,8 @@ type Dialect struct {
 	Evict func(ctx context.Context, c Conn, tags []int64) error
 	// Conflict reports whether an error means that another transaction was in the way.
 	Conflict func(error) bool
+	// NoTable reports whether an error means that a table does not exist.
+	NoTable func(error) bool
 	// Duplicate, if set, reports whether an error means that a key was taken.
 	Duplicate func(error) bool
 

@@ -12,19 +12,13 @@ import (
 // Schema returns the statements that make the tables, or bring older ones up to date.
 func (d *Dialect) Schema() string { return strings.Join(d.Migrations, "\n") }
 
-// version returns the version of the schema, or zero if there is none to read.
-// A failure shows again, and better, when the schema is made.
-func (s *Store) version(ctx context.Context) int {
-	version, _ := s.number(ctx, "SELECT MAX(version) FROM belfry_schema")
-	return int(version)
-}
-
 // migrate needs no right to make tables if they are up to date.
 func (s *Store) migrate(ctx context.Context) error {
-	if err := s.pool.PingContext(ctx); err != nil {
+	version, err := s.number(ctx, "SELECT MAX(version) FROM belfry_schema")
+	if err != nil && !s.d.NoTable(err) {
 		return err
 	}
-	version, known := s.version(ctx), len(s.d.Migrations)
+	known := int64(len(s.d.Migrations))
 	if version > known {
 		return fmt.Errorf("the database has version %d of Belfry's schema, and this release knows only up to %d; upgrade Belfry (nothing was changed)", version, known)
 	}
