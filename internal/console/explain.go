@@ -1,0 +1,119 @@
+package console
+
+import (
+	"slices"
+	"time"
+
+	"github.com/belfry/belfry"
+	"github.com/belfry/belfry/internal/engine"
+)
+
+// explain answers "why did this not run?": what holds the job back now, and then
+// what became of its last due time. It always says something.
+func (p *page) explain(d *jobData) []note {
+	if !d.Exists {
+		return p.explainEnded(d)
+	}
+	var notes []note
+	if d.Problem != "" {
+		notes = append(notes, note{"bad", p.T("It cannot run as it should"), p.Reason(d.Problem), ""})
+	}
+	away := d.Next.Sub(p.c.now())
+	switch {
+	case d.Paused:
+		notes = append(notes, note{"warn", p.T("It is paused"), p.pausedBy(d.Changes.Items) + p.T("No due time runs until it is resumed."), ""})
+	case d.State == engine.Running:
+		n := note{Tone: "info", Title: p.T("It is running")}
+		if i := slices.IndexFunc(d.Runs.Items, func(r belfry.RunInfo) bool { return r.State == belfry.RunRunning }); i >= 0 {
+			r := d.Runs.Items[i]
+			n.Detail, n.Link = p.T("Attempt %d has been under way on %s for %s.", r.Attempt, r.Node, p.c.took(r)), runLink(r)
+		}
+		notes = append(notes, n)
+	case d.State == engine.Retrying:
+		notes = append(notes, note{"warn", p.T("It waits to be tried again"), p.T("The next attempt is due %s.", p.relative(away)), ""})
+	case d.State == engine.Idle:
+		notes = append(notes, note{"info", p.T("It has no next time"), p.T("It runs only when asked, or its schedule has no times left."), ""})
+	case d.Problem == "" && !d.Next.IsZero() && -away > engine.LateAfter:
+		notes = append(notes, note{"warn", p.T("It is late"), p.T("It was due %s. Every node that has its task is busy, or at that task's limit.", p.relative(away)), "nodes"})
+	}
+	if last, ok := d.lastEnded(); ok && last.State != belfry.RunSucceeded {
+		n := p.outcome(last)
+		if d.Failing > 1 && last.State == belfry.RunFailed {
+			n.Title = p.T("The last %d due times failed", d.Failing)
+		}
+		notes = append(notes, n)
+	}
+	if len(notes) > 0 {
+		return notes
+	}
+	n := note{Tone: "good", Title: p.T("On schedule"), Detail: p.T("Its trigger is being asked for the next time, or a run is about to start.")}
+	if !d.Next.IsZero() {
+		n.Detail = p.T("The next run is due %s.", p.relative(away))
+	}
+	return []note{n}
+}
+
+// lastEnded returns the newest entry of history or, if a shard of that due time failed, that shard's.
+func (d *jobData) lastEnded() (belfry.RunInfo, bool) {
+	if i := slices.IndexFunc(d.Parts, shard.failed); i >= 0 {
+		return d.Parts[i].Run, true
+	}
+	for _, r := range slices.Backward(d.Glance) {
+		if r.State != belfry.RunRunning {
+			return r, true
+		}
+	}
+	return belfry.RunInfo{}, false
+}
+
+// removed reports whether the last that the audit trail knows of the job is its removal.
+func (d *jobData) removed() bool {
+	if len(d.Changes.Items) == 0 {
+		return false
+	}
+	last := d.Changes.Items[0]
+	return last.Before != nil && last.After == nil && (len(d.Runs.Items) == 0 || !d.Runs.Items[0].Started.After(last.Time))
+}
+
+func (p *page) explainEnded(d *jobData) (notes []note) {
+	if d.removed() {
+		c := d.Changes.Items[0]
+		notes = append(notes, note{"info", p.T("It was removed"), p.T("By %s, at %s.", c.Actor, p.stamp(c.Time)), ""})
+	}
+	if last, ok := d.lastEnded(); ok {
+		notes = append(notes, p.outcome(last))
+	}
+	if len(notes) == 0 {
+		return []note{{"info", p.T("There is no job with this id, and no run of one"), p.T("It was never made, was cancelled by a program before it started, or ended longer ago than history is kept. Ids are compared exactly."), ""}}
+	}
+	return notes
+}
+
+// outcome says what became of a due time.
+func (p *page) outcome(r belfry.RunInfo) note {
+	n := note{Tone: "warn", Detail: clip(600, p.runNote(r)), Link: runLink(r)}
+	switch due := p.stamp(r.Due); r.State {
+	case belfry.RunSucceeded:
+		n.Tone, n.Title, n.Detail = "good", p.T("The run due at %s succeeded", due), p.T("It started %s late on %s, and took %s.", lateness(r), r.Node, p.c.took(r))
+	case belfry.RunFailed:
+		n.Tone, n.Title = "bad", p.T("The run due at %s failed", due)
+	case belfry.RunLost:
+		n.Tone, n.Title = "bad", p.T("The run due at %s was lost, and may have taken effect", due)
+	case belfry.RunInterrupted:
+		n.Title = p.T("The run due at %s was interrupted", due)
+	default:
+		n.Title = p.T("The run due at %s did not start", due)
+	}
+	return n
+}
+
+func (p *page) pausedBy(changes []change) string {
+	for _, c := range changes {
+		if c.After != nil && c.After.Paused && (c.Before == nil || !c.Before.Paused) {
+			return p.T("By %s, at %s.", c.Actor, p.stamp(c.Time)) + " "
+		}
+	}
+	return ""
+}
+
+func (p *page) stamp(t time.Time) string { return t.In(p.c.zone()).Format(time.DateTime) }

@@ -1,0 +1,155 @@
+package console
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/belfry/belfry"
+)
+
+func (c *console) jobs(p *page) error {
+	search := strings.TrimSpace(p.Query("q"))
+	filter := belfry.JobFilter{Search: search, Task: p.Query("task"), Source: p.Query("source"), Only: p.Query("only"), After: p.Query("after")}
+	jobs, err := take(c.s.Jobs(p.ctx, filter), pageSize)
+	if err != nil {
+		return err
+	}
+	tasks, err := c.taskNames(p.ctx)
+	if err != nil {
+		return err
+	}
+	// Someone who pastes the id of a one-off wants it whether or not it has ended.
+	var ended string
+	if search != "" && !slices.ContainsFunc(jobs.Items, func(j belfry.JobInfo) bool { return j.ID == search }) {
+		runs, err := take(c.s.Runs(p.ctx, belfry.RunFilter{Job: search}), 0)
+		if err != nil {
+			return err
+		}
+		if runs.More {
+			ended = search
+		}
+	}
+	return p.render(http.StatusOK, "jobs", map[string]any{
+		"Jobs": jobs, "Tasks": tasks, "Ended": ended, "Filtered": filter != belfry.JobFilter{},
+	})
+}
+
+// taskNames lists the tasks that nodes have. Unlike Tasks, it counts no backlog.
+func (c *console) taskNames(ctx context.Context) (names []string, _ error) {
+	nodes, err := c.s.Nodes(ctx)
+	for _, n := range nodes {
+		names = append(names, n.Tasks...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names), err
+}
+
+// find is Get for a job that may have ended.
+func (c *console) find(ctx context.Context, id string) (_ belfry.JobInfo, exists bool, _ error) {
+	j, err := c.s.Get(ctx, id)
+	if errors.Is(err, belfry.ErrNotFound) {
+		return j, false, nil
+	}
+	return j, err == nil, err
+}
+
+// jobData is a job or, if it has ended, what history and the audit trail know of it.
+type jobData struct {
+	belfry.JobInfo
+	Exists   bool
+	Notes    []note
+	Times    []time.Time
+	Settings []difference
+	Edits    []difference
+	Glance   []belfry.RunInfo // oldest first
+	Runs     listing[belfry.RunInfo]
+	Parts    []shard
+	Changes  listing[change]
+	// Rerun is set for a one-off that ended without success.
+	Rerun bool
+}
+
+const (
+	glanceRuns  = 60
+	jobRuns     = 12
+	jobChanges  = 8
+	previewSize = 5
+)
+
+func (c *console) job(p *page) (err error) {
+	id, d := p.Query("id"), jobData{}
+	if id == "" {
+		return p.redirect("jobs")
+	}
+	if d.JobInfo, d.Exists, err = c.find(p.ctx, id); err != nil {
+		return err
+	}
+	depth := max(glanceRuns, 2*d.Shards)
+	if d.Broadcast {
+		depth = attemptSearch
+	}
+	recent, err := take(c.s.Runs(p.ctx, belfry.RunFilter{Job: id}), depth)
+	if err != nil {
+		return err
+	}
+	if d.Changes, err = c.changes(p.ctx, belfry.ChangeFilter{Job: id}, jobChanges); err != nil {
+		return err
+	}
+	runs := recent.Items
+	d.ID, d.Parts = id, shards(d.Job, runs)
+	d.Runs = listing[belfry.RunInfo]{runs[:min(len(runs), jobRuns)], len(runs) > jobRuns}
+	d.Glance = slices.Clone(runs[:min(len(runs), glanceRuns)])
+	slices.Reverse(d.Glance)
+
+	status := http.StatusOK
+	switch {
+	case d.Exists:
+		if d.Times, err = c.s.NextTimes(p.ctx, id, previewSize); err != nil && !errors.Is(err, belfry.ErrNotFound) {
+			return err
+		}
+		d.Settings = differences(belfry.Job{Task: d.Task, Schedule: d.Schedule, Description: d.Description, Args: d.Args, Paused: d.Paused}, d.Job)
+		if d.Declared != nil {
+			d.Edits = differences(*d.Declared, d.Job)
+		}
+	case len(runs) > 0:
+		d.Task, d.Args = runs[0].Task, runs[0].Args
+		d.Rerun = runs[0].State != belfry.RunSucceeded && !d.removed() || slices.ContainsFunc(d.Parts, shard.failed)
+	case len(d.Changes.Items) == 0:
+		status = http.StatusNotFound
+	}
+	d.Notes = p.explain(&d)
+	return p.render(status, "job", d)
+}
+
+// shard is one shard of a job, and its latest attempt at the latest due time, if it has had one.
+type shard struct {
+	Arg string
+	Run belfry.RunInfo
+}
+
+func (s shard) failed() bool { return s.Run.State == belfry.RunFailed || s.Run.State == belfry.RunLost }
+
+func shards(j belfry.Job, runs []belfry.RunInfo) []shard {
+	n := j.Shards
+	latest := slices.IndexFunc(runs, func(r belfry.RunInfo) bool { return !r.Started.IsZero() })
+	if latest >= 0 && (j.Broadcast || j.Task == "") {
+		n = runs[latest].Shards
+	}
+	if n < 2 {
+		return nil
+	}
+	parts := make([]shard, n)
+	for i, arg := range j.ShardArgs[:min(n, len(j.ShardArgs))] {
+		parts[i].Arg = arg
+	}
+	for _, r := range runs {
+		if latest >= 0 && r.Due.Equal(runs[latest].Due) && r.Shard >= 0 && r.Shard < n && parts[r.Shard].Run.State == "" {
+			parts[r.Shard].Run = r
+		}
+	}
+	return parts
+}

@@ -1,0 +1,130 @@
+package console
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/belfry/belfry"
+	"github.com/belfry/belfry/internal/engine"
+)
+
+// concern is one line of what needs attention.
+type concern struct {
+	Kind, Name, Detail, Link string
+}
+
+type overviewData struct {
+	Concerns []concern
+	// More names the filters of the job list that hold more than is shown.
+	More             []string
+	Fresh            bool // there are no jobs and no runs
+	Nodes            int
+	Running, Workers int
+	History          history
+	Timeline         timeline
+}
+
+// concernsOfAKind is how many jobs the overview names for each kind of trouble.
+const concernsOfAKind = 4
+
+func (c *console) overview(p *page) (err error) {
+	var d overviewData
+	if err = c.nodeConcerns(p, &d); err != nil {
+		return err
+	}
+	if err = c.jobConcerns(p, &d); err != nil {
+		return err
+	}
+	if d.History, err = c.history(p.ctx, p.Query("range")); err != nil {
+		return err
+	}
+	if d.Timeline, err = c.timeline(p.ctx); err != nil {
+		return err
+	}
+	jobs, err := take(c.s.Jobs(p.ctx, belfry.JobFilter{}), 0)
+	if err != nil {
+		return err
+	}
+	d.Fresh = !jobs.More && d.History.Total == 0
+	return p.render(http.StatusOK, "overview", d)
+}
+
+func (c *console) nodeConcerns(p *page, d *overviewData) error {
+	nodes, err := c.s.Nodes(p.ctx)
+	for _, n := range nodes {
+		if n.State != engine.Dead {
+			d.Nodes, d.Running, d.Workers = d.Nodes+1, d.Running+n.Running, d.Workers+n.Workers
+			continue
+		}
+		// A node that has come back, or died again, needs no further line.
+		if !slices.ContainsFunc(nodes, func(o belfry.NodeInfo) bool { return o.Name == n.Name && o.Started.After(n.Started) }) {
+			d.Concerns = append(d.Concerns, concern{"dead", n.Name, p.T("This node was found dead %s.", p.relative(n.Seen.Sub(c.now()))), "nodes"})
+		}
+	}
+	return err
+}
+
+func (c *console) jobConcerns(p *page, d *overviewData) error {
+	named := map[string]bool{}
+	add := func(kind, id, detail string) {
+		if !named[id] {
+			named[id], d.Concerns = true, append(d.Concerns, concern{kind, id, detail, link("job", "id", id)})
+		}
+	}
+	for _, kind := range []string{"failing", "problem", "late"} {
+		jobs, err := take(c.s.Jobs(p.ctx, belfry.JobFilter{Only: kind}), concernsOfAKind)
+		if err != nil {
+			return err
+		}
+		for _, j := range jobs.Items {
+			detail := p.Reason(j.Problem)
+			if kind == "late" && detail == "" {
+				detail = p.T("It was due %s and waits for a worker.", p.relative(j.Next.Sub(c.now())))
+			} else if kind == "failing" {
+				last, err := take(c.s.Runs(p.ctx, belfry.RunFilter{Job: j.ID, Trouble: true}), 1)
+				if err != nil {
+					return err
+				}
+				for _, r := range last.Items {
+					detail = p.runNote(r)
+				}
+			}
+			add(kind, j.ID, detail)
+		}
+		if jobs.More {
+			d.More = append(d.More, kind)
+		}
+	}
+	return c.endedConcerns(p, add)
+}
+
+// endedConcerns adds the one-offs that failed for good in the last day, which no list of jobs shows.
+func (c *console) endedConcerns(p *page, add func(kind, id, detail string)) error {
+	runs, err := take(c.s.Runs(p.ctx, belfry.RunFilter{Trouble: true}), 2*pageSize)
+	seen, left := map[string]bool{}, concernsOfAKind
+	for _, r := range runs.Items {
+		if seen[r.Job] || !r.Retry.IsZero() || r.State == belfry.RunInterrupted || c.now().Sub(r.Ended) > day {
+			continue
+		}
+		// Each costs two reads, so only the newest few are looked into.
+		if seen[r.Job] = true; left == 0 || len(seen) > 3*concernsOfAKind {
+			break
+		}
+		_, exists, err := c.find(p.ctx, r.Job)
+		if err != nil {
+			return err
+		}
+		if exists {
+			continue
+		}
+		last, err := take(c.s.Runs(p.ctx, belfry.RunFilter{Job: r.Job}), 1)
+		if err != nil {
+			return err
+		}
+		if len(last.Items) > 0 && last.Items[0].Due.Equal(r.Due) { // it has not been run again since
+			add(string(r.State), r.Job, p.runNote(r))
+			left--
+		}
+	}
+	return err
+}
