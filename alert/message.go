@@ -93,8 +93,11 @@ func (m *message) link(base string) string {
 	if job == "" || slices.ContainsFunc(m.Items, func(it item) bool { return it.Job != job }) {
 		return link
 	}
-	return link + "#/jobs/" + strings.ReplaceAll(url.QueryEscape(job), "+", "%20")
+	return link + "job?id=" + url.QueryEscape(job)
 }
+
+// linesPerKind keeps many failures from burying the rest of a message.
+const linesPerKind = 10
 
 // text writes m in at most limit bytes, leaving out the items that do not fit.
 // All that may hold users' text goes through escape.
@@ -103,13 +106,20 @@ func (s *sender) text(m *message, limit int, escape *strings.Replacer) string {
 	if link != "" {
 		link = "\n" + link
 	}
-	for i, it := range m.Items {
-		line := "\n• " + escape.Replace(s.words.line(it, m.Time))
-		more := "\n" + fmt.Sprintf(s.words.more, len(m.Items)-i)
-		if len(text)+len(line)+len(more)+len(link) > limit {
-			return text + more + link
+	left, shown := len(m.Items), map[kind]int{}
+	more := func() string { return "\n" + fmt.Sprintf(s.words.more, left) }
+	for _, it := range m.Items {
+		if shown[it.Kind] == linesPerKind {
+			continue
 		}
-		text += line
+		if line := "\n• " + escape.Replace(s.words.line(it, m.Time)); len(text)+len(line)+len(more())+len(link) <= limit {
+			text += line
+			shown[it.Kind]++
+			left--
+		}
+	}
+	if left > 0 {
+		text += more()
 	}
 	return text + link
 }

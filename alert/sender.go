@@ -7,12 +7,11 @@ import (
 	"fmt"
 	"net"
 	"net/url"
-	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/belfry/belfry/internal/secret"
 	"github.com/belfry/belfry/internal/webhook"
 )
 
@@ -25,7 +24,7 @@ type sender struct {
 	words   *language
 	url     *url.URL
 	signer  webhook.Signer
-	secrets []string // what no error may show
+	secrets secret.Resolver // what no error may show
 	// post makes one attempt. With an error, wait is the pause that the other side wants.
 	post func(ctx context.Context, m *message, now time.Time) (wait time.Duration, err error)
 }
@@ -61,37 +60,20 @@ func newSender(cfg Config, ch Channel, lenient bool) (*sender, error) {
 			return nil, err
 		}
 	}
-	unset, err := s.fillSecrets()
-	switch {
-	case err != nil:
-		return nil, err
-	case unset == "":
+	for _, field := range []*string{&s.URL, &s.Secret, &s.Username, &s.Password} {
+		if !secret.Mentioned(*field) && (strings.Contains(*field, secret.Prefix) || strings.HasPrefix(*field, "${")) {
+			return nil, errors.New("a variable must be written as ${BELFRY_SECRET_NAME}")
+		}
+		*field = s.secrets.Expand(*field, strings.TrimSpace)
+	}
+	switch err := s.secrets.Err(); {
+	case err == nil:
 		return s, s.address()
 	case lenient:
 		return s, nil
+	default:
+		return nil, err
 	}
-	return nil, fmt.Errorf("%s is not set in this process's environment", unset)
-}
-
-var secretName = regexp.MustCompile(`\$\{BELFRY_SECRET_\w+\}`)
-
-// fillSecrets replaces names with values, and returns a name that has none.
-func (s *sender) fillSecrets() (unset string, _ error) {
-	for _, field := range []*string{&s.URL, &s.Secret, &s.Username, &s.Password} {
-		if rest := secretName.ReplaceAllString(*field, ""); strings.Contains(rest, "${") || strings.Contains(rest, "BELFRY_SECRET_") {
-			return "", errors.New("a variable must be written as ${BELFRY_SECRET_NAME}")
-		}
-		*field = secretName.ReplaceAllStringFunc(*field, func(ref string) string {
-			name := ref[2 : len(ref)-1]
-			value := strings.TrimRight(os.Getenv(name), "\r\n")
-			if value == "" {
-				unset = name
-			}
-			s.secrets = append(s.secrets, value)
-			return value
-		})
-	}
-	return unset, nil
 }
 
 // address reads the URL and the signing secret.
@@ -107,18 +89,19 @@ func (s *sender) address() error {
 	default:
 		// A token can be in any part of a webhook's address, and a reply can echo any.
 		password, _ := u.User.Password()
-		s.secrets = append(s.secrets, s.URL, password)
+		s.secrets.Conceal(password)
 		for _, part := range strings.FieldsFunc(u.RequestURI()+"/"+u.Path, func(r rune) bool { return strings.ContainsRune("/?&", r) }) {
 			if _, value, _ := strings.Cut(part, "="); len(part) >= 8 {
-				s.secrets = append(s.secrets, cmp.Or(value, part))
+				s.secrets.Conceal(cmp.Or(value, part))
 			}
 		}
 		if net.ParseIP(u.Hostname()) == nil {
-			s.secrets = append(s.secrets, u.Hostname())
+			s.secrets.Conceal(u.Hostname())
 		}
 	}
-	s.url, s.secrets = u, append(s.secrets, s.Secret, s.Password)
-	slices.SortFunc(s.secrets, func(a, b string) int { return len(b) - len(a) })
+	s.url = u
+	s.secrets.Conceal(s.Secret)
+	s.secrets.Conceal(s.Password)
 	if s.Type == "webhook" {
 		if s.signer, err = webhook.NewSigner(s.Secret); err != nil {
 			return fmt.Errorf("secret: %w", err)
@@ -137,11 +120,6 @@ func (s *sender) send(ctx context.Context, m *message, now time.Time) (wait time
 	if quoting, ok := errors.AsType[*url.Error](err); ok {
 		err = quoting.Err
 	}
-	text := err.Error()
-	for _, secret := range s.secrets {
-		if secret != "" {
-			text = strings.ReplaceAll(text, secret, "[hidden]")
-		}
-	}
-	return wait, errors.New(oneLine(text, 300))
+	secrets := s.secrets // Hide writes to its receiver, and attempts may overlap
+	return wait, errors.New(oneLine(secrets.Hide(err.Error()), 300))
 }
