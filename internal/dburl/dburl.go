@@ -17,13 +17,14 @@ const (
 
 var (
 	// user:password@tcp(host)/name, and user:password@/name
-	mysqlDSN = regexp.MustCompile(`(^|@)(tcp[46]?|unix)\([^)]*\)/|^[^/\\:]+(:.*)?@/[^/]*$`)
+	mysqlDSN = regexp.MustCompile(`(^|@)(tcp[46]?|unix)\([^)]*\)(/|$)|^[^/\\:]+(:.*)?@/[^/?]*(\?.*)?$`)
 	// host=db user=app
-	postgresDSN = regexp.MustCompile(`^(\w+=\S*\s+)*(host|dbname|user|service)=`)
-	scheme      = regexp.MustCompile(`^(?i)(jdbc:)?([a-z][a-z0-9+]+)://`)
-	// What follows the @ that ends a password: hosts, then a path or a query or nothing.
-	afterUser = regexp.MustCompile(`^(tcp[46]?\(|unix\(|[\w.:,%\[\]-]*([/?]|$))`)
-	secret    = regexp.MustCompile(`(?i)\b(\w*password|pwd)\s*=\s*('(\\.|[^'])*'|[^&\s]*)`)
+	postgresDSN = regexp.MustCompile(`^(\w+\s*=.*\s)?(host|dbname|user|service)\s*=`)
+	// user:password@host without its scheme, or in quotes. A drive's name has one letter.
+	account         = regexp.MustCompile(`^[^/\\:]{2,}:.*@`)
+	scheme          = regexp.MustCompile(`^(?i)(jdbc:)?([a-z][a-z0-9+]+)://`)
+	secretParameter = regexp.MustCompile(`(?i)\b(\w*password|pwd)=[^&]*`)
+	secretKeyword   = regexp.MustCompile(`(?i)\b(\w*password)\s*=\s*('(\\.|[^'])*'|(\\.|\S)*)`)
 )
 
 // Kind says which database a --db value names. Whatever is no URL or DSN is a SQLite file.
@@ -46,6 +47,8 @@ func Kind(text string) (string, error) {
 		return MySQL, nil
 	case postgresDSN.MatchString(text):
 		return Postgres, nil
+	case account.MatchString(text):
+		return "", errors.New("this looks like a database's address, but does not start with postgres:// or mysql://; if it is a file, write ./ in front")
 	}
 	return SQLite, nil
 }
@@ -64,10 +67,9 @@ func Split(text string) (p Parts) {
 	p.Scheme = scheme.FindString(text)
 	p.Rest = text[len(p.Scheme):]
 	for at := strings.LastIndexByte(p.Rest, '@'); at >= 0; at = strings.LastIndexByte(p.Rest[:at], '@') {
-		before, after := p.Rest[:at], p.Rest[at+1:]
-		if !inQuery.MatchString(before) && afterUser.MatchString(after) {
+		if before := p.Rest[:at]; !inQuery.MatchString(before) {
 			p.User, p.Password, _ = strings.Cut(before, ":")
-			p.Rest = after
+			p.Rest = p.Rest[at+1:]
 			break
 		}
 	}
@@ -75,7 +77,7 @@ func Split(text string) (p Parts) {
 }
 
 // inQuery matches text that ends inside a query, after a whole address.
-var inQuery = regexp.MustCompile(`(^|@)([\w.,%\[\]-]*(:\d+)?|\w+\([^)]*\))/[^?@]*\?\w+=.*$`)
+var inQuery = regexp.MustCompile(`(^|@)((([\w.%-]*|\[[^]]*\])(:\d+)?,?)+|\w+\([^)]*\))/[^?@]*\?\w+=.*$`)
 
 // Unescape undoes percent-encoding. Text with a stray % was not encoded, and stays as it is.
 func Unescape(text string) string {
@@ -102,14 +104,16 @@ func Clean(text string) string {
 
 // Redact returns text without its password.
 func Redact(text string) string {
-	switch kind, err := Kind(text); {
-	case err == nil && kind == SQLite:
+	kind, _ := Kind(text)
+	if kind == SQLite {
 		return text
-	case !postgresDSN.MatchString(text):
-		p := Split(text)
-		if text = p.Scheme + p.Rest; p.User != "" {
-			text = p.Scheme + p.User + "@" + p.Rest
-		}
 	}
-	return secret.ReplaceAllString(text, "$1=xxxxx")
+	if text = strings.TrimSpace(text); postgresDSN.MatchString(text) {
+		return secretKeyword.ReplaceAllString(text, "$1=xxxxx")
+	}
+	p := Split(text)
+	if p.User != "" {
+		p.User += "@"
+	}
+	return secretParameter.ReplaceAllString(p.Scheme+p.User+p.Rest, "$1=xxxxx")
 }
