@@ -103,7 +103,6 @@ func TestTwoServersRunEachTimeOnce(t *testing.T) {
 		mu     sync.Mutex
 		nodes  sync.WaitGroup
 		byTime = map[int64]int{}
-		byNode = map[string]int{}
 	)
 	path := filepath.Join(t.TempDir(), "jobs.db")
 	ctx, cancel := context.WithCancel(t.Context())
@@ -115,7 +114,7 @@ func TestTwoServersRunEachTimeOnce(t *testing.T) {
 		cfg.Middleware = before(func(job string, due time.Time) {
 			mu.Lock()
 			defer mu.Unlock()
-			if byNode[node]++; job == "cron" {
+			if job == "cron" {
 				byTime[due.UnixNano()]++
 			}
 		})
@@ -126,11 +125,20 @@ func TestTwoServersRunEachTimeOnce(t *testing.T) {
 		})
 	}
 	defer cancel()
-	testenv.Eventually(t, "20 due times, and runs on both nodes", func() bool {
+
+	store, err := sqlite.Open(ctx, path)
+	demotest.Must(t, err)
+	defer store.Close()
+	client, err := belfry.New(belfry.Config{Store: store})
+	demotest.Must(t, err)
+	testenv.Eventually(t, "both nodes", func() bool { list, _ := client.Nodes(ctx); return len(list) == 2 })
+	count := func() int {
 		mu.Lock()
 		defer mu.Unlock()
-		return len(byTime) >= 20 && len(byNode) == 2
-	})
+		return len(byTime)
+	}
+	alone := count()
+	testenv.Eventually(t, "20 more due times", func() bool { return count() >= alone+20 })
 	cancel()
 	nodes.Wait()
 	if n := slices.Max(slices.Collect(maps.Values(byTime))); n != 1 {

@@ -5,13 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"time"
 
 	"github.com/belfry/belfry"
 	"github.com/belfry/belfry/examples/internal/aliyun"
 )
 
-var errBadRequest = errors.New("bad request")
+var (
+	errBadRequest = errors.New("bad request")
+	validID       = regexp.MustCompile(`^[\w.-]{1,64}$`)
+)
 
 // api is the service's HTTP API. With usePoll, messages for later get no timer.
 func api(o outbox, usePoll bool) http.Handler {
@@ -40,6 +44,9 @@ func api(o outbox, usePoll bool) http.Handler {
 }
 
 func readMessage(r *http.Request) (message, error) {
+	if !validID.MatchString(r.PathValue("id")) {
+		return message{}, errors.New("an id is up to 64 letters, digits, dots, dashes and underscores")
+	}
 	var in struct {
 		Text string
 		To   []string

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"strings"
 	"time"
@@ -20,9 +21,9 @@ const (
 
 type state int
 
-func (s state) MarshalText() ([]byte, error) {
-	return []byte(map[state]string{sent: "sent", unsent: "unsent", sending: "sending", unknown: "unknown", failed: "failed", cancelled: "cancelled"}[s]), nil
-}
+var stateNames = map[state]string{sent: "sent", unsent: "unsent", sending: "sending", unknown: "unknown", failed: "failed", cancelled: "cancelled"}
+
+func (s state) MarshalJSON() ([]byte, error) { return json.Marshal(stateNames[s]) }
 
 type message struct {
 	ID    string    `json:"id"`

@@ -40,9 +40,9 @@ func (c *cluster) exec(statement string, args ...any) {
 	demotest.Must(c.t, err)
 }
 
-func (c *cluster) insert(id, code, cron, server string) {
+func (c *cluster) insert(id, code, server string) {
 	c.t.Helper()
-	c.exec(`INSERT INTO manage_ip_schedule_task VALUES (?, ?, '', ?, 'com.example.job.SettleJob', ?, '1', '')`, id, code, cron, server)
+	c.exec(`INSERT INTO manage_ip_schedule_task VALUES (?, ?, '', ?, 'com.example.job.SettleJob', ?, '1', '')`, id, code, everySecond, server)
 }
 
 func (c *cluster) await(id, what string, cond func(belfry.JobInfo) bool) belfry.JobInfo {
@@ -70,8 +70,8 @@ func (c *cluster) nodes(id string, n int) string {
 
 func TestRowsRunWhereTheySay(t *testing.T) {
 	c := newCluster(t)
-	c.insert("3", "on-b", everySecond, "b")
-	c.insert("4", "anywhere", everySecond, "")
+	c.insert("3", "on-b", "b")
+	c.insert("4", "anywhere", "")
 	c.exec(`UPDATE manage_ip_schedule_task SET task_conf = ?`, everySecond)
 	for id, want := range map[string]string{"settle": "a", "on-b": "b"} {
 		if got := c.nodes(id, 3); got != want {
@@ -109,9 +109,9 @@ func TestABadRowStopsNoOther(t *testing.T) {
 	c := newCluster(t)
 	good := c.await("settle", "to exist", func(j belfry.JobInfo) bool { return j.ID != "" })
 	c.exec(`UPDATE manage_ip_schedule_task SET task_conf = '0 0 25 * * ?' WHERE task_code = 'settle'`)
-	c.insert("3", "twin", everySecond, "")
-	c.insert("4", "twin", everySecond, "")
-	c.insert("5", "later", everySecond, "b")
+	c.insert("3", "twin", "")
+	c.insert("4", "twin", "")
+	c.insert("5", "later", "b")
 
 	if bad := c.awaitProblem("settle", "hour"); bad.Schedule != good.Schedule || bad.Next.IsZero() {
 		t.Errorf("the job has %q and is next at %v; want it to keep %q", bad.Schedule, bad.Next, good.Schedule)
@@ -122,11 +122,11 @@ func TestABadRowStopsNoOther(t *testing.T) {
 
 func TestAJobSaysThatItsServerIsDown(t *testing.T) {
 	c := newCluster(t)
-	c.insert("3", "by-address", everySecond, "192.0.2.7")
+	c.insert("3", "by-address", "192.0.2.7")
 	c.awaitProblem("by-address", "192.0.2.7")
 
 	c.b.Stop()
-	c.insert("4", "on-b", everySecond, "b")
+	c.insert("4", "on-b", "b")
 	c.awaitProblem("on-b", "node")
 	c.start("b")
 	if got := c.nodes("on-b", 1); got != "b" {

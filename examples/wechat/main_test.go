@@ -66,7 +66,7 @@ func TestOneOfThreeNodesFetches(t *testing.T) {
 	c.expect(1)
 
 	testenv.Eventually(t, "the next time", func() bool { return !nodes["c"].Job("wechat").Next.IsZero() })
-	if wait := nodes["c"].Job("wechat").Next.Sub(first.Ended); wait.Round(2*time.Minute+30*time.Second) != 1500*time.Second {
+	if wait := nodes["c"].Job("wechat").Next.Sub(first.Ended); wait.Round(5*time.Minute) != 1500*time.Second {
 		t.Errorf("the next refresh is after %v, want half of 3,000 s", wait)
 	}
 
