@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/belfry/belfry"
@@ -179,10 +180,13 @@ func fieldValue(column, text string) (any, error) {
 }
 
 func parseSwitch(text string) (bool, error) {
+	if n, err := strconv.ParseFloat(text, 64); err == nil && (n == 0 || n == 1) {
+		return n == 1, nil
+	}
 	switch strings.ToLower(text) {
-	case "1", "1.0", "true", "t", "yes", "y", "on":
+	case "true", "t", "yes", "y", "on":
 		return true, nil
-	case "0", "0.0", "false", "f", "no", "n", "off":
+	case "false", "f", "no", "n", "off":
 		return false, nil
 	}
 	return false, fmt.Errorf("%.40q is neither on nor off; write 1 or 0", text)
