@@ -165,6 +165,14 @@ func HeldRowDelaysNoOther(t *testing.T, store *belfry.Store) {
 			Must(t, n.Put(ctx, Echo.Job(id, belfry.Now, id)))
 			n.Echoes(id, id)
 		}
+		// A refused batch deletes most of the table's rows, which tempts a planner to scan it.
+		batch := []belfry.Job{Echo.Job("a", belfry.Now, "again")}
+		for i := range 20 {
+			batch = append(batch, Echo.Job(fmt.Sprint("b", i), belfry.Now, ""))
+		}
+		if err := n.Add(ctx, batch...); !errors.Is(err, belfry.ErrExists) {
+			t.Errorf("Add of an id that has run: %v", err)
+		}
 		if ran := All(t, n.Runs(ctx, belfry.RunFilter{State: belfry.RunSucceeded})); len(ran) != 5 || len(queued) > 0 {
 			t.Errorf("something got past the open transaction: %d puts, runs %+v", len(queued), ran)
 		}
