@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"slices"
 
 	"github.com/belfry/belfry"
 	"github.com/belfry/belfry/internal/engine"
@@ -32,33 +31,46 @@ func (h *server) putJobs(c *call) (none batchResult, _ error) {
 	return batchResult{len(b.Jobs)}, h.put(c, b.Jobs...)
 }
 
-// decode reads a valid JSON object a job at a time, so that it stops at the first fault or limit.
+var errNoBatch = policy.Invalid("jobs", `must be a list, as in {"jobs": [...]}; one job alone is PUT to jobs/ID`)
+
+// decode reads a valid JSON object a job at a time, so that it stops at the first
+// fault or limit. It passes over a cursor, so that a page of jobs is a batch.
 func (b *batch) decode(body []byte) error {
-	shape := policy.Invalid("jobs", `the body must be {"jobs": [...]} and no more; one job alone is PUT to jobs/ID`)
 	dec := json.NewDecoder(bytes.NewReader(body))
-	next := func(want ...json.Token) bool {
-		return !slices.ContainsFunc(want, func(want json.Token) bool {
-			got, _ := dec.Token()
-			return got != want
-		})
+	_, err := dec.Token()
+	for err == nil && dec.More() {
+		switch name, _ := dec.Token(); name {
+		case "jobs":
+			err = b.decodeList(dec)
+		case "cursor":
+			err = dec.Decode(new(json.RawMessage))
+		default:
+			err = policy.Invalid(fmt.Sprintf("%.60s", name), "unknown field; %v", errNoBatch)
+		}
 	}
-	if !next(json.Delim('{'), "jobs", json.Delim('[')) {
-		return shape
+	if err == nil && b.Jobs == nil {
+		return errNoBatch
 	}
+	return err
+}
+
+func (b *batch) decodeList(dec *json.Decoder) error {
+	if open, _ := dec.Token(); open != json.Delim('[') || b.Jobs != nil {
+		return errNoBatch
+	}
+	b.Jobs = []belfry.Job{}
 	for i := 0; dec.More(); i++ {
 		if i == engine.MaxJobs {
 			return &problem{Status: http.StatusRequestEntityTooLarge, Field: "jobs", Detail: fmt.Sprintf("jobs: the batch is over the limit of %d jobs; split it", i)}
 		}
-		var (
-			raw json.RawMessage
-			job belfry.Job
-		)
+		var raw json.RawMessage
 		if err := dec.Decode(&raw); err != nil {
-			return notJSON(body, err)
+			return err
 		}
 		if len(raw) > maxBody {
 			return tooLarge(fmt.Sprintf("jobs[%d]", i), maxBody)
 		}
+		var job belfry.Job
 		err := decodeJob(raw, &job)
 		if err == nil && job.ID == "" {
 			err = policy.Invalid("id", "is required")
@@ -68,8 +80,6 @@ func (b *batch) decode(body []byte) error {
 		}
 		b.Jobs = append(b.Jobs, job)
 	}
-	if !next(json.Delim(']'), json.Delim('}')) {
-		return shape
-	}
-	return nil
+	_, err := dec.Token()
+	return err
 }

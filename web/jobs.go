@@ -82,11 +82,12 @@ func decodeJob(data []byte, job *belfry.Job) error {
 		return err
 	}
 	info := belfry.JobInfo{Job: *job}
-	if err := info.UnmarshalJSON(data); err == nil || problemOf(err) != nil {
-		*job = info.Job
-		return err
+	statusErr := info.UnmarshalJSON(data)
+	if statusErr != nil && problemOf(statusErr) == nil {
+		return err // what has a status field's name is no status
 	}
-	return err // not a status after all
+	*job = info.Job
+	return statusErr
 }
 
 func (h *server) putJob(c *call) (none belfry.JobInfo, _ error) {

@@ -97,7 +97,10 @@ func (h *server) reschedule(c *call, job belfry.JobInfo) error {
 	}
 	_, err = h.s.Preview(c.ctx, trial, 1)
 	if fe, ok := errors.AsType[*belfry.FieldError](err); ok && fe.Field == "schedule" {
-		return &belfry.FieldError{Job: job.ID, Field: "cron", Err: fe.Err}
+		if bad, ok := errors.AsType[*cron.Error](err); ok {
+			bad.Expr = strings.TrimPrefix(bad.Expr, spring) // as the caller wrote it
+		}
+		return &problem{Status: http.StatusBadRequest, Code: "invalid", Job: job.ID, Field: "cron", Detail: fmt.Sprintf("job %q: %v", job.ID, fe.Err)}
 	} else if err != nil {
 		return err
 	}
@@ -138,6 +141,8 @@ func (c *call) formValue(name string) (string, error) {
 	return r.Form.Get(name), nil
 }
 
+const spring = "spring:"
+
 var ownDialect = regexp.MustCompile(`(?i)^\s*@|(quartz|spring|unix)[:：]`)
 
 // asSpring returns text as a schedule that means what it would to Spring. It adds
@@ -145,11 +150,11 @@ var ownDialect = regexp.MustCompile(`(?i)^\s*@|(quartz|spring|unix)[:：]`)
 func asSpring(text string) belfry.Schedule {
 	text = strings.TrimSpace(text)
 	_, bare := cron.Parse(text)
-	_, prefixed := cron.Parse("spring:" + text)
+	_, prefixed := cron.Parse(spring + text)
 	if ownDialect.MatchString(text) || bare == nil && prefixed == nil {
 		return belfry.Schedule(text)
 	}
-	return belfry.Schedule("spring:" + text)
+	return belfry.Schedule(spring + text)
 }
 
 // findFolded returns the job with the given id, or else the only one that has it in another case.

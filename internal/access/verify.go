@@ -47,19 +47,20 @@ func (t *Tokens) verify(r *http.Request, token string) (storedToken, error) {
 	}
 	ctx, sum, from := r.Context(), hash(token), network(r.RemoteAddr)
 	isFixed := subtle.ConstantTimeCompare([]byte(sum), []byte(t.fixed.Hash)) == 1
-	turns := t.failures.turns(from)
 	if strings.HasPrefix(token, tokenPrefix) && !isFixed {
-		if found, err := t.named(ctx, sum, turns == nil); !errors.Is(err, ErrDenied) {
+		if found, err := t.named(ctx, sum, !t.failures.tooMany(from)); !errors.Is(err, ErrDenied) {
 			return found, err
 		}
 	}
+	turns, err := t.failures.note(from, isFixed)
+	// Right and wrong wait alike, or the wait would tell them apart.
 	if turns != nil && t.guessable && turns.Wait(ctx) != nil {
-		return storedToken{}, ErrTooMany
+		err = ErrTooMany
 	}
-	if isFixed {
-		return t.fixed, nil
+	if err != nil {
+		return storedToken{}, err
 	}
-	return storedToken{}, t.failures.add(from)
+	return t.fixed, nil
 }
 
 // named finds a token by its hash. If thorough, it also finds one that another node has just made.
@@ -97,36 +98,45 @@ type failures struct {
 
 type sender struct{ allowance, turns *rate.Limiter }
 
-// turns returns nil, or the queue of a sender that has used up its allowance.
-func (f *failures) turns(from netip.Prefix) *rate.Limiter {
+func (f *failures) tooMany(from netip.Prefix) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if s, ok := f.senders[from]; ok && s.allowance.Tokens() < 1 {
-		return s.turns
-	}
-	return nil
+	return f.senders[from].spent()
 }
 
-// add counts a failure, and returns the error to answer it with.
-func (f *failures) add(from netip.Prefix) error {
+func (s sender) spent() bool { return s.allowance != nil && s.allowance.Tokens() < 1 }
+
+// note counts a token if it is wrong, and returns the error to answer it with.
+// If the sender had already used up its allowance, it also returns its queue.
+func (f *failures) note(from netip.Prefix, right bool) (turns *rate.Limiter, _ error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	s, ok := f.senders[from]
-	if !ok {
-		if f.senders == nil {
-			f.senders = map[netip.Prefix]sender{}
-		}
-		for victim := range f.senders {
-			if len(f.senders) < maxAddresses {
-				break
-			}
-			delete(f.senders, victim)
-		}
-		s = sender{rate.NewLimiter(rate.Every(FailureEvery), maxFailures), rate.NewLimiter(rate.Every(guessEvery), 1)}
-		f.senders[from] = s
+	s, known := f.senders[from]
+	switch spent := s.spent(); {
+	case spent && right:
+		return s.turns, nil
+	case spent:
+		return s.turns, ErrTooMany
+	case right:
+		return nil, nil
+	case !known:
+		s = f.admit(from)
 	}
-	if !s.allowance.Allow() {
-		return ErrTooMany
+	s.allowance.Allow()
+	return nil, ErrDenied
+}
+
+// admit starts counting for a sender, and forgets any other if there is no room.
+func (f *failures) admit(from netip.Prefix) sender {
+	if f.senders == nil {
+		f.senders = map[netip.Prefix]sender{}
 	}
-	return ErrDenied
+	for other := range f.senders {
+		if len(f.senders) < maxAddresses {
+			break
+		}
+		delete(f.senders, other)
+	}
+	f.senders[from] = sender{rate.NewLimiter(rate.Every(FailureEvery), maxFailures), rate.NewLimiter(rate.Every(guessEvery), 1)}
+	return f.senders[from]
 }

@@ -71,6 +71,9 @@ func (c *client) server() (*url.URL, error) {
 		if host, port, err := net.SplitHostPort(text); err == nil && (host == "" || net.ParseIP(host).IsUnspecified()) {
 			text = net.JoinHostPort("127.0.0.1", port)
 		}
+		if os.Getenv("BELFRY_TLS_CERT") != "" {
+			text = "https://" + text
+		}
 	}
 	if !strings.Contains(text, "://") {
 		text = "http://" + text

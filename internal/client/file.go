@@ -7,10 +7,12 @@ import (
 	"io"
 	"os"
 	"reflect"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/belfry/belfry"
+	"github.com/belfry/belfry/internal/spell"
 	"github.com/belfry/belfry/internal/yamlfile"
 )
 
@@ -69,17 +71,23 @@ func readJobs(cmd *cobra.Command, path string) ([]json.RawMessage, error) {
 			doc = list
 		}
 		for _, node := range doc.Each() {
-			job, err := node.JSON(reflect.TypeFor[belfry.Job]())
+			job, err := jobJSON(*node)
 			if err != nil {
 				return nil, err
-			}
-			if err := new(belfry.JobInfo).UnmarshalJSON(job); node.Kind != yamlfile.Map {
-				return nil, yamlfile.Errorf(node.Line, "a job must have fields, such as id, task and schedule")
-			} else if err != nil {
-				return nil, &yamlfile.Error{Line: node.LineOf(err), Err: err}
 			}
 			jobs = append(jobs, job)
 		}
 	}
 	return jobs, nil
+}
+
+var statusFields = spell.Fields(reflect.TypeFor[belfry.JobStatus]())
+
+// jobJSON checks a job's fields here, where their lines are known. It drops the status that --json prints.
+func jobJSON(node yamlfile.Node) (json.RawMessage, error) {
+	node.Fields = slices.DeleteFunc(slices.Clone(node.Fields), func(f yamlfile.Field) bool { return slices.Contains(statusFields, f.Name) })
+	if err := node.Decode(new(belfry.Job)); err != nil {
+		return nil, err
+	}
+	return node.JSON(reflect.TypeFor[belfry.Job]())
 }
