@@ -18,7 +18,7 @@ import (
 	"github.com/belfry/belfry/internal/testenv"
 )
 
-var full = flag.Bool("full", false, "run the outage, old snapshot and long history at full size")
+var full = flag.Bool("full", false, "run the outage, old snapshot, long history and random kills at full size")
 
 // sized picks a size for CI, or the full one.
 func sized[T any](small, large T) T {
