@@ -42,7 +42,7 @@ func (i JobInfo) MarshalJSON() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	status, err := json.Marshal(i.JobStatus)
+	status, err := marshal(i.JobStatus)
 	if err != nil || len(job) == len("{}") {
 		return status, err
 	}

@@ -38,13 +38,23 @@ func (j Job) MarshalJSON() ([]byte, error) {
 		case time.Time:
 			value = policy.FormatTime(v)
 		}
-		text, err := json.Marshal(value)
+		text, err := marshal(value)
 		if err != nil {
 			return nil, &FieldError{Job: j.ID, Field: name, Err: err}
 		}
 		out = append(append(append(append(append(out, '"'), name...), `":`...), text...), ',')
 	}
 	return append(bytes.TrimSuffix(out, []byte{','}), '}'), nil
+}
+
+// marshal leaves it to the caller's encoder whether to escape for HTML, so that
+// arguments can come back byte for byte.
+func marshal(v any) ([]byte, error) {
+	var text bytes.Buffer
+	enc := json.NewEncoder(&text)
+	enc.SetEscapeHTML(false)
+	err := enc.Encode(v)
+	return bytes.TrimSpace(text.Bytes()), err
 }
 
 // UnmarshalJSON sets the fields that data names and leaves the others, so it
