@@ -61,7 +61,11 @@ func (p *page) Act(name, id string) *button {
 	if !ok || p.Who.Role < v.role {
 		return nil
 	}
-	b := &button{name, v.Label, link("act", "verb", name, "id", id, "back", p.Here()), "post"}
+	back := p.Here()
+	if name == "retry" { // the new run is on the job's page, not on the old run's
+		back = link("job", "id", id)
+	}
+	b := &button{name, v.Label, link("act", "verb", name, "id", id, "back", back), "post"}
 	if id == "" {
 		b.Form = "bulk"
 	}

@@ -127,8 +127,8 @@ func stack(blocks ...block) (piled []block) {
 // roundUp returns a round, even number that is at least n.
 func roundUp(n int64) int64 {
 	for unit := int64(1); ; unit *= 10 {
-		for _, step := range []int64{2, 4, 6, 8, 10} {
-			if step*unit >= n {
+		for _, step := range []int64{2, 3, 4, 5, 6, 8, 10} {
+			if step*unit >= n && step*unit%2 == 0 {
 				return step * unit
 			}
 		}

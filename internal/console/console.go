@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
+	"strings"
 
 	"github.com/belfry/belfry"
 	"github.com/belfry/belfry/internal/access"
@@ -84,6 +85,10 @@ func New(s *belfry.Scheduler, opts Options) http.Handler {
 			method = http.MethodGet
 		}
 		if method == http.MethodGet && serveStatic(w, r) {
+			return
+		}
+		if strings.Count(r.URL.Path, "/") > 1 { // a page's relative links would lead nowhere
+			http.NotFound(w, r)
 			return
 		}
 		p := c.newPage(w, r)

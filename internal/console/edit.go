@@ -60,7 +60,7 @@ func (c *console) forecast(p *page, ed *editor) error {
 		return err
 	}
 	j := old.Job
-	ed.Source = old.Source
+	ed.Source, ed.Overwrite = old.Source, old.Overwrite
 	if _ = ed.apply(&j); j.Schedule == "" { // its errors are at their fields
 		return nil
 	}

@@ -12,11 +12,12 @@ import (
 // editor is a job being edited. Only the fields that the person has changed are
 // written, so whatever a form cannot carry exactly is left as it was.
 type editor struct {
-	ID       string // empty for a new job
-	Source   string
-	Revision string
-	was, now form
-	Errors   form // by field; under "" for the job as a whole
+	ID        string // empty for a new job
+	Source    string
+	Overwrite belfry.Overwrite
+	Revision  string
+	was, now  form
+	Errors    form // by field; under "" for the job as a whole
 	// Theirs is what someone else changed meanwhile, if Conflict is set.
 	Conflict bool
 	Theirs   []difference
@@ -67,8 +68,11 @@ func (p *page) postedEditor() *editor {
 	posted := p.r.PostForm
 	ed := &editor{ID: p.Query("id"), Revision: posted.Get("revision"), was: form{}, now: form{}, Errors: form{}}
 	was, _ := url.ParseQuery(posted.Get("was")) // what is unreadable counts as changed
+	for name := range was {
+		ed.was[name] = was.Get(name)
+	}
 	for _, f := range fields {
-		ed.was[f.Name], ed.now[f.Name] = was.Get(f.Name), f.typed(posted.Get(f.Name))
+		ed.now[f.Name] = f.typed(posted.Get(f.Name))
 	}
 	if ed.ID != "" {
 		ed.was["id"], ed.now["id"] = ed.ID, ed.ID

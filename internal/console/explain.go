@@ -2,7 +2,6 @@ package console
 
 import (
 	"slices"
-	"time"
 
 	"github.com/belfry/belfry"
 	"github.com/belfry/belfry/internal/engine"
@@ -33,7 +32,7 @@ func (p *page) explain(d *jobData) []note {
 		notes = append(notes, note{"warn", p.T("It waits to be tried again"), p.T("The next attempt is due %s.", p.relative(away)), ""})
 	case d.State == engine.Idle:
 		notes = append(notes, note{"info", p.T("It has no next time"), p.T("It runs only when asked, or its schedule has no times left."), ""})
-	case d.Problem == "" && !d.Next.IsZero() && -away > engine.LateAfter:
+	case p.c.standing(d.JobInfo) == "late":
 		notes = append(notes, note{"warn", p.T("It is late"), p.T("It was due %s. Every node that has its task is busy, or at that task's limit.", p.relative(away)), "nodes"})
 	}
 	if last, ok := d.lastEnded(); ok && last.State != belfry.RunSucceeded {
@@ -78,7 +77,7 @@ func (d *jobData) removed() bool {
 func (p *page) explainEnded(d *jobData) (notes []note) {
 	if d.removed() {
 		c := d.Changes.Items[0]
-		notes = append(notes, note{"info", p.T("It was removed"), p.T("By %s, at %s.", c.Actor, p.stamp(c.Time)), ""})
+		notes = append(notes, note{"info", p.T("It was removed"), p.T("By %s, at %s.", c.Actor, p.c.stamp(c.Time)), ""})
 	}
 	if last, ok := d.lastEnded(); ok {
 		notes = append(notes, p.outcome(last))
@@ -92,7 +91,7 @@ func (p *page) explainEnded(d *jobData) (notes []note) {
 // outcome says what became of a due time.
 func (p *page) outcome(r belfry.RunInfo) note {
 	n := note{Tone: "warn", Detail: clip(600, p.runNote(r)), Link: runLink(r)}
-	switch due := p.stamp(r.Due); r.State {
+	switch due := p.c.stamp(r.Due); r.State {
 	case belfry.RunSucceeded:
 		n.Tone, n.Title, n.Detail = "good", p.T("The run due at %s succeeded", due), p.T("It started %s late on %s, and took %s.", lateness(r), r.Node, p.c.took(r))
 	case belfry.RunFailed:
@@ -110,10 +109,8 @@ func (p *page) outcome(r belfry.RunInfo) note {
 func (p *page) pausedBy(changes []change) string {
 	for _, c := range changes {
 		if c.After != nil && c.After.Paused && (c.Before == nil || !c.Before.Paused) {
-			return p.T("By %s, at %s.", c.Actor, p.stamp(c.Time)) + " "
+			return p.T("By %s, at %s.", c.Actor, p.c.stamp(c.Time)) + " "
 		}
 	}
 	return ""
 }
-
-func (p *page) stamp(t time.Time) string { return t.In(p.c.zone()).Format(time.DateTime) }

@@ -3,6 +3,7 @@ package console
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -49,6 +50,9 @@ var fields = []field{
 	{"shards", "Shards", "line", "Nodes and shards", "1", "Runs for each due time, spread over the nodes.", nil},
 	{"broadcast", "Broadcast", "check", "Nodes and shards", "", "One run on every node.", nil},
 }
+
+// compared is the fields whose changes are shown: not the id, and one that only a source sets.
+var compared = append(slices.Clone(fields[1:]), field{Name: "overwrite", Label: "Overwrite"})
 
 // form holds a job's fields as text, by name.
 type form map[string]string
@@ -115,7 +119,7 @@ type difference struct{ Label, From, To string }
 func differences(from, to belfry.Job) []difference { return formOf(from).to(formOf(to)) }
 
 func (from form) to(to form) (list []difference) {
-	for _, f := range fields[1:] {
+	for _, f := range compared {
 		if a, b := from[f.Name], to[f.Name]; a != b {
 			// Show where long values part, not the start that they share.
 			if same := sharedPrefix(a, b); same > 120 {

@@ -2,8 +2,11 @@ package console
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"regexp"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -21,7 +24,7 @@ func (l *language) words(j belfry.Job) string {
 		loc = time.UTC
 	}
 	s, err := policy.ParseSchedule(string(j.Schedule), loc)
-	switch period := duration.Format(s.Period); {
+	switch period := l.spell(s.Period); {
 	case err != nil:
 		return ""
 	case s.Kind == policy.Cron:
@@ -42,9 +45,30 @@ func (l *language) words(j belfry.Job) string {
 	return l.T("Once, as soon as it is saved")
 }
 
+var durationPart = regexp.MustCompile(`([\d.]+)(ms|[dhms])`)
+
+// spell writes a duration out in words.
+func (l *language) spell(d time.Duration) string {
+	units := map[string]string{"d": "day", "h": "hour", "m": "minute", "s": "second", "ms": "millisecond"}
+	var words []string
+	for _, part := range durationPart.FindAllStringSubmatch(duration.Format(d), -1) {
+		unit := units[part[2]]
+		if part[1] != "1" {
+			unit += "s"
+		}
+		words = append(words, part[1]+" "+l.T(unit))
+	}
+	return cmp.Or(strings.Join(words, " "), duration.Format(d))
+}
+
 // relative says how far away a time is.
 func (l *language) relative(d time.Duration) string {
-	switch text := brief(d.Abs().Round(time.Second)); {
+	away := rounded(d.Abs().Round(time.Second))
+	text := duration.Format(away)
+	if l.Lang != "en" { // the letters stand for English words
+		text = l.spell(away)
+	}
+	switch {
 	case d.Abs() < time.Second:
 		return l.T("now")
 	case d < 0:
@@ -54,12 +78,21 @@ func (l *language) relative(d time.Duration) string {
 	}
 }
 
-// brief rounds d to what a person takes in at a glance.
+// brief writes d so that a person takes it in at a glance.
 func brief(d time.Duration) string {
+	switch short := rounded(max(d, 0)); {
+	case d > 0 && short == 0:
+		return "<0.1ms"
+	case short > 0 && short < time.Second:
+		return fmt.Sprintf("%gms", float64(short)/float64(time.Millisecond))
+	default:
+		return duration.Format(short)
+	}
+}
+
+func rounded(d time.Duration) time.Duration {
 	unit := 100 * time.Microsecond
 	switch {
-	case d < unit && d > 0:
-		return "<0.1ms"
 	case d >= 24*time.Hour:
 		unit = time.Hour
 	case d >= 10*time.Minute:
@@ -71,10 +104,7 @@ func brief(d time.Duration) string {
 	case d >= 10*time.Millisecond:
 		unit = time.Millisecond
 	}
-	if d = max(d, 0).Round(unit); d > 0 && d < time.Second {
-		return fmt.Sprintf("%gms", float64(d)/float64(time.Millisecond))
-	}
-	return duration.Format(d)
+	return d.Round(unit)
 }
 
 // took says how long an attempt lasted, or has so far.

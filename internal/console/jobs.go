@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/belfry/belfry"
+	"github.com/belfry/belfry/internal/engine"
 )
 
 func (c *console) jobs(p *page) error {
@@ -36,6 +37,20 @@ func (c *console) jobs(p *page) error {
 	return p.render(http.StatusOK, "jobs", map[string]any{
 		"Jobs": jobs, "Tasks": tasks, "Ended": ended, "Filtered": filter != belfry.JobFilter{},
 	})
+}
+
+// standing returns a job's state or, for one that merely waits, what is wrong with it.
+func (c *console) standing(j belfry.JobInfo) string {
+	switch {
+	case j.State != engine.Scheduled:
+	case j.Problem != "":
+		return "problem"
+	case !j.Next.IsZero() && c.now().Sub(j.Next) > engine.LateAfter:
+		return "late"
+	case j.Failing > 0:
+		return "failing"
+	}
+	return j.State
 }
 
 // taskNames lists the tasks that nodes have. Unlike Tasks, it counts no backlog.

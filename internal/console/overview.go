@@ -3,6 +3,7 @@ package console
 import (
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/belfry/belfry"
 	"github.com/belfry/belfry/internal/engine"
@@ -95,7 +96,21 @@ func (c *console) jobConcerns(p *page, d *overviewData) error {
 			d.More = append(d.More, kind)
 		}
 	}
+	if err := c.slowConcerns(p, add); err != nil {
+		return err
+	}
 	return c.endedConcerns(p, add)
+}
+
+// slowConcerns adds the runs that may be hanging. A job that no due time waits on has no problem to show for that.
+func (c *console) slowConcerns(p *page, add func(kind, id, detail string)) error {
+	const slowAfter, searched = time.Hour, 5000
+	runs, err := take(c.s.Runs(p.ctx, belfry.RunFilter{State: belfry.RunRunning}), searched)
+	slow := slices.DeleteFunc(runs.Items, func(r belfry.RunInfo) bool { return c.now().Sub(r.Started) < slowAfter })
+	for _, r := range slow[:min(len(slow), concernsOfAKind)] {
+		add("slow", r.Job, p.T("It has been running on %s for %s.", r.Node, c.took(r)))
+	}
+	return err
 }
 
 // endedConcerns adds the one-offs that failed for good in the last day, which no list of jobs shows.

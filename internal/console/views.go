@@ -38,7 +38,8 @@ func (c *console) funcs(l *language) template.FuncMap {
 	return template.FuncMap{
 		"t": l.T, "reason": l.Reason, "words": l.words,
 		"relative": func(t time.Time) string { return l.relative(t.Sub(c.now())) },
-		"stamp":    func(t time.Time) string { return t.In(c.zone()).Format(time.DateTime) },
+		"stamp":    c.stamp,
+		"standing": c.standing,
 		"exact":    func(t time.Time) string { return t.In(c.zone()).Format("2006-01-02 15:04:05.000 -07:00") },
 		"took":     c.took,
 		"zone":     c.s.Zone,
@@ -52,6 +53,8 @@ func (c *console) funcs(l *language) template.FuncMap {
 }
 
 func (c *console) now() time.Time { return time.Unix(0, c.e.Now()) }
+
+func (c *console) stamp(t time.Time) string { return t.In(c.zone()).Format(time.DateTime) }
 
 // zone returns the zone that listings show times in.
 func (c *console) zone() *time.Location {
