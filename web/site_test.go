@@ -133,14 +133,13 @@ func (a answer) has(t *testing.T, parts ...string) answer {
 	return a
 }
 
-func (a answer) lacks(t *testing.T, parts ...string) answer {
+func (a answer) lacks(t *testing.T, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if strings.Contains(a.body, part) {
 			t.Errorf("%.600s\nhas %s", a.body, part)
 		}
 	}
-	return a
 }
 
 func decode[T any](a answer) (v T) {
