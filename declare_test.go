@@ -174,14 +174,14 @@ func TestConfigOverridesAndExcludesDeclaredJobs(t *testing.T) {
 		n := w.node(cfg, job("moved", "@every 1s", "ok"), job("off", "@every 1s", "ok"), job("excluded", "@every 1s", "ok"), job("off in code", belfry.Off, "ok"))
 		ran := make(chan time.Duration, 10)
 		tick := func(context.Context) error { ran <- time.Since(w.epoch); return nil }
-		w.ok(n.Func("func", "", tick))
+		w.ok(n.Func("func", "", tick, func(j *belfry.Job) { j.InitialDelay = time.Second }))
 		w.refused(n.Func("typo", "61 * * * *", tick), "schedule", "61")
 		w.ok(n.Func("typo", belfry.Off, tick)) // the refusal left no task behind
 		n.run()
 		w.until(4 * time.Second)
 		w.equal("jobs", n.ids(belfry.JobFilter{}), "func moved")
 		w.wantStarts("moved", "0s 2s 4s")
-		w.equal("starts of the function", []time.Duration{<-ran, <-ran}, "[0s 3s]")
+		w.equal("starts of the function", []time.Duration{<-ran, <-ran}, "[1s 4s]")
 	})
 }
 

@@ -59,8 +59,8 @@ type LastRun struct {
 
 // HandleTrigger lets this node answer for the schedule Trigger(name). The
 // function is asked when a job is made and after each of its due times, and
-// returns the next one, or the zero time to end the schedule. It panics if the
-// name is taken.
+// returns the next one, or the zero time to end the schedule. A manual run does
+// not ask it. HandleTrigger panics if the name is taken.
 func (s *Scheduler) HandleTrigger(name string, next func(context.Context, LastRun) time.Time) {
 	must(s.e.AddTrigger(name, func(ctx context.Context, a *engine.Attempt, last policy.Last) int64 {
 		in := func(ns int64) time.Time { return policy.Time(ns, a.Plan.Loc) }

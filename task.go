@@ -148,9 +148,12 @@ func checkArgs[T any](text string) error {
 }
 
 // Func runs fn on a schedule. It is the short way to make a task and declare one
-// job of it, both with the given name.
-func (s *Scheduler) Func(name string, schedule Schedule, fn func(context.Context) error) error {
+// job of it, both with the given name. Edits may set the job's other fields.
+func (s *Scheduler) Func(name string, schedule Schedule, fn func(context.Context) error, edits ...func(*Job)) error {
 	job := Job{ID: name, Task: name, Schedule: schedule}
+	for _, edit := range edits {
+		edit(&job)
+	}
 	if err := s.Check(job); err != nil {
 		return err
 	}
