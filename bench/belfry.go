@@ -68,11 +68,13 @@ type belfryQueue struct {
 	nodes  []*belfry.Scheduler
 	tasks  []*belfry.Task[timer]
 	handle func(*belfry.Scheduler, *belfry.Task[timer], func(time.Time))
+	// started, if set, holds start until the nodes are as a workload needs them.
+	started func()
 }
 
 func newBelfry(t *trial, workers int) *belfryQueue {
 	node := t.scheduler(belfry.Config{Workers: workers})
-	return &belfryQueue{t, t.database(), []*belfry.Scheduler{node}, []*belfry.Task[timer]{belfry.NewTask[timer]("timer")}, handle}
+	return &belfryQueue{t, t.database(), []*belfry.Scheduler{node}, []*belfry.Task[timer]{belfry.NewTask[timer]("timer")}, handle, nil}
 }
 
 func (q *belfryQueue) jobs(timers []timer) []belfry.Job {
@@ -91,6 +93,9 @@ func (q *belfryQueue) start(note func(time.Time)) {
 			q.handle(s, task, note)
 		}
 		q.t.run(s)
+	}
+	if q.started != nil {
+		q.started()
 	}
 }
 

@@ -30,6 +30,10 @@ func workloads(group string) []workload {
 	switch group {
 	case "peers":
 		return peerWorkloads()
+	case "growth":
+		return onEachStore(growthWorkloads())
+	case "interfaces":
+		return onEachStore(interfaceWorkloads())
 	}
 	return nil
 }
@@ -63,4 +67,19 @@ func peerWorkloads() []workload {
 			"allocations in Next": {target: atMost(0)},
 		}},
 	}
+}
+
+// onEachStore repeats workloads for every SQL store. Those without contenders are Belfry's alone.
+func onEachStore(list []workload) (all []workload) {
+	for _, w := range list {
+		if w.contenders == nil {
+			w.contenders = []string{self}
+		}
+		name := w.name
+		for _, w.store = range []string{pg, lite, mariadb} {
+			w.name = name + "/" + w.store
+			all = append(all, w)
+		}
+	}
+	return all
 }
