@@ -115,3 +115,14 @@ func TestRunsSideBySideAreBounded(t *testing.T) {
 		w.contains(n.wantHistory("j", "skipped running")[0].Error, "1000 earlier runs")
 	})
 }
+
+func TestAManualRunReplacesRunsOfAnEarlierSchedule(t *testing.T) {
+	on(t, simulated, func(w *world) {
+		n := w.node(belfry.Config{Workers: 2}).run()
+		n.put(job("j", "@every 1s", "hold", `"overlap": "allow"`))
+		w.until(3500 * time.Millisecond) // two run, and two wait for a worker
+		n.put(job("j", belfry.Manual, "ok", `"overlap": "replace"`))
+		w.ok(n.RunNow(w.ctx, "j"))
+		n.wantHistory("j", "interrupted interrupted interrupted interrupted succeeded")
+	})
+}

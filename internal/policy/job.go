@@ -227,6 +227,11 @@ func (j *Job) seal(now int64) {
 		lane := ParseLane(j.Plan.Lane)
 		lane.Node, lane.Fans = part.Node, false
 		j.Lane = lane.String()
+	case j.St.Fan != nil && !j.Plan.fansOut():
+		// It has been edited since. In its parts' lane, one scan could both displace and claim them.
+		lane := ParseLane(j.Plan.Lane)
+		lane.Fans = true
+		j.Lane = lane.String()
 	default:
 		j.Lane = j.Plan.Lane
 	}

@@ -60,11 +60,16 @@ func Key(jobID string, born, due, shard int64, manual bool) string {
 
 // Hash mixes seed and s, alike in every process and release.
 func Hash(seed uint64, s string) uint64 {
+	h := stir(seed) // first alone, or a small step in the seed would cancel one in s[0]
 	for i := range len(s) {
-		seed = (seed ^ uint64(s[i])) * 0x9e3779b97f4a7c15
-		seed ^= seed >> 29
+		h = stir(h ^ uint64(s[i]))
 	}
-	return seed
+	return h
+}
+
+func stir(h uint64) uint64 {
+	h *= 0x9e3779b97f4a7c15
+	return h ^ h>>29
 }
 
 // Entry returns the entry for an attempt at cur, or for none if started is zero.
