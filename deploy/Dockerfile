@@ -1,7 +1,7 @@
 # From the repository's root:
 #   docker build -f deploy/Dockerfile -t belfry .
 #   docker run --stop-timeout 45 -v belfry:/var/lib/belfry -p 127.0.0.1:7070:7070 -e BELFRY_TOKEN belfry
-# Running jobs get 30 s to finish on a stop; Docker's default is to kill after 10.
+# Running jobs get 20 s to finish on a stop; Docker's default is to kill after 10.
 
 FROM --platform=$BUILDPLATFORM golang:1.26-alpine AS build
 WORKDIR /src

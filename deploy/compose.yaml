@@ -18,7 +18,7 @@ x-node: &node
     postgres:
       condition: service_healthy
   restart: unless-stopped
-  stop_grace_period: 45s # running jobs get 30 s to finish
+  stop_grace_period: 45s # running jobs get 20 s to finish
   read_only: true
   tmpfs: [/tmp]
   cap_drop: [ALL]

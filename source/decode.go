@@ -19,6 +19,13 @@ import (
 	"github.com/belfry/belfry/tasks"
 )
 
+const (
+	maxErrors      = 20 // listed for one file
+	maxTables      = 1000
+	maxCalendars   = 100
+	maxSecretHosts = 1000
+)
+
 var topFields = []string{"jobs", "tables", "calendars", "alerts", "secret_hosts", "name", "zone", "overwrite"}
 
 // decoder fills a File from its documents, and collects the faults.
@@ -42,21 +49,18 @@ func decodeFile(f *File, docs []*yamlfile.Node) []error {
 	tasks.Policy{}.HandleHTTP(checker)
 	tasks.Policy{}.HandleExec(checker)
 	d := &decoder{File: f, checker: checker, lines: map[string]int{}}
+	var jobs, tables, calendars, hosts []*yamlfile.Node
 	for _, doc := range docs {
 		d.settings(doc)
+		jobs = append(append(jobs, doc.Items...), doc.Field("jobs").Value.Each()...) // a document may be just the list
+		tables = append(tables, doc.Field("tables").Value.Each()...)
+		calendars = append(calendars, calendarNodes(doc.Field("calendars").Value)...)
+		hosts = append(hosts, doc.Field("secret_hosts").Value.Each()...)
 	}
-	for _, doc := range docs {
-		if doc.Kind == yamlfile.List {
-			d.each(doc.Items, d.job)
-		}
-		d.each(doc.Field("jobs").Value.Each(), d.job)
-		d.each(doc.Field("tables").Value.Each(), d.table)
-		d.each(calendarNodes(doc.Field("calendars").Value), d.calendar)
-		d.each(doc.Field("secret_hosts").Value.Each(), d.secretHost)
-	}
-	if len(d.Jobs) > engine.MaxJobs {
-		d.fail(fmt.Errorf("%d jobs are over the limit of %d", len(d.Jobs), engine.MaxJobs))
-	}
+	d.each("jobs", jobs, engine.MaxJobs, d.job)
+	d.each("tables", tables, maxTables, d.table)
+	d.each("calendars", calendars, maxCalendars, d.calendar)
+	d.each("secret hosts", hosts, maxSecretHosts, d.secretHost)
 	return d.errs
 }
 
@@ -66,7 +70,11 @@ func (d *decoder) fail(err error) {
 	}
 }
 
-func (d *decoder) each(nodes []*yamlfile.Node, decode func(*yamlfile.Node) error) {
+func (d *decoder) each(what string, nodes []*yamlfile.Node, limit int, decode func(*yamlfile.Node) error) {
+	if len(nodes) > limit {
+		d.fail(yamlfile.Errorf(nodes[limit].Line, "the file is over the limit of %d %s", limit, what))
+		return
+	}
 	for _, n := range nodes {
 		if len(d.errs) < maxErrors {
 			d.fail(decode(n))
@@ -89,6 +97,9 @@ func (d *decoder) settings(doc *yamlfile.Node) {
 		d.fail(yamlfile.Errorf(doc.Line, "this is not a jobs file, which starts with jobs: and a list; for a crontab, use belfry import crontab"))
 	}
 	for _, f := range doc.Fields {
+		if len(d.errs) == maxErrors {
+			return
+		}
 		if err := d.setting(f); err != nil {
 			if _, placed := errors.AsType[*yamlfile.Error](err); !placed {
 				err = &yamlfile.Error{Line: f.Value.LineOf(err), Err: err}

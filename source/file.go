@@ -17,9 +17,6 @@ import (
 	"github.com/belfry/belfry/internal/yamlfile"
 )
 
-// maxErrors is how many faults of a file are listed.
-const maxErrors = 20
-
 // File is one version of a jobs file, read and checked. A [Follower] puts it into
 // effect. Treat it as read-only.
 type File struct {

@@ -129,6 +129,8 @@ func TestFileFaultsNameTheirLine(t *testing.T) {
 		{job + "    description: a: b", ":5: mapping values are not allowed"},
 		{job + "    description: ! grep a", ":5: YAML takes ! for a tag"},
 		{job + "    description: \"open\n    paused: true\n", ":5: found unexpected end of stream; a quotation mark"},
+		{"zone:\u00a0UTC\n\n" + job, ":1: mapping values are not allowed in this context; the line has a no-break"},
+		{"```yaml\n" + job, ":1: found character that cannot start any token; remove the Markdown fence"},
 		{job + "\tpaused: true", ":5: found character that cannot start any token; indent with spaces"},
 		{job + "    description: \xc8\xd5", ":5: this is not UTF-8"},
 		{http + "      ulr: http://a", `:7: job "a": args: ulr: unknown field; did you mean "url"?`},
@@ -145,7 +147,9 @@ func TestFileFaultsNameTheirLine(t *testing.T) {
 		{"x-a: &a [*a]", ":1: the alias *a is inside its own anchor"},
 		{bomb, "aliases expand the file past the limit of 64 MiB"},
 		{"x-a: " + strings.Repeat("[", 100) + strings.Repeat("]", 100), ":1: values are nested deeper than the limit of 64"},
-		{"x-a: [" + strings.Repeat("1,", 1_000_001) + "]", "over the limit of 1000000"},
+		{"x-a: [" + strings.Repeat("1,", 500_001) + "]", "over the limit of 500000"},
+		{"tables: [" + strings.Repeat("{},", 1001) + "]", "over the limit of 1000 tables"},
+		{"calendars: [" + strings.Repeat("{},", 101) + "]", "over the limit of 100 calendars"},
 		{strings.Repeat("#", 16<<20+1), "over the limit of 16 MiB"},
 	} {
 		if got := jobsOf(t, c[0]); !strings.Contains(got, c[1]) || !strings.Contains(got, "jobs.yaml:") {

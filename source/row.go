@@ -118,7 +118,7 @@ func (t Table) quartzJob(r row) (belfry.Job, error) {
 	if given && err != nil {
 		return job, &belfry.FieldError{Field: "status", Err: err}
 	}
-	job.Paused = given && !on
+	job.Paused = job.Paused || given && !on
 	return job, nil
 }
 

@@ -74,10 +74,11 @@ func (n *node) put(t *testing.T, job belfry.Job) {
 func (n *node) ended(t *testing.T, id string) (run belfry.RunInfo) {
 	t.Helper()
 	testenv.Eventually(t, "an attempt to end", func() bool {
-		for run = range n.Runs(t.Context(), belfry.RunFilter{Job: id}) {
-			break
+		for newest, err := range n.Runs(t.Context(), belfry.RunFilter{Job: id}) {
+			run = newest
+			return err == nil && !run.Ended.IsZero()
 		}
-		return !run.Ended.IsZero()
+		return false
 	})
 	return run
 }

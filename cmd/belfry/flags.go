@@ -53,7 +53,12 @@ type durationFlag time.Duration
 
 func (d *durationFlag) Type() string { return "duration" }
 
-func (d *durationFlag) String() string { return duration.Format(time.Duration(*d)) }
+func (d *durationFlag) String() string {
+	if *d == 0 {
+		return "" // so that the help shows no default of its own
+	}
+	return duration.Format(time.Duration(*d))
+}
 
 func (d *durationFlag) Set(text string) error {
 	value, err := duration.Parse(text)

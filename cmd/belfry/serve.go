@@ -43,10 +43,11 @@ kept in a file that only you can read, where the other commands find it.`,
 	f, sched := cmd.Flags(), &cfg.Scheduler
 	f.SortFlags = false
 	f.StringVar(&cfg.Jobs, "jobs", "", "jobs `file`, reloaded when it changes")
-	f.StringVar(&cfg.DB, "db", server.DefaultDB, "SQLite file, postgres://… or mysql://…")
+	f.StringVar(&cfg.DB, "db", server.DefaultDB, "`database`: a SQLite file, postgres://… or mysql://…")
 	f.StringVar(&cfg.Listen, "listen", server.DefaultListen, "`address` of the API and the console")
 	f.StringVar(&sched.Node, "node", "", "this node's `name` (default: the host's)")
 	f.StringToStringVar(&sched.Labels, "label", nil, "`key=value` for run_on; repeat it, or separate with commas")
+	f.Lookup("label").DefValue = ""
 	f.StringVar(&sched.Zone, "zone", "", "time `zone` of jobs that name none (default: the database's first node's)")
 	f.IntVar(&sched.Workers, "workers", 0, "runs at once on this node (default 100)")
 	f.BoolVar(&cfg.AllowExec, "allow-exec", false, "run commands from the API too, not only from the jobs file")

@@ -1,12 +1,16 @@
 package server
 
 import (
+	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/belfry/belfry"
 	"github.com/belfry/belfry/calendar"
 	"github.com/belfry/belfry/internal/dburl"
 	"github.com/belfry/belfry/internal/duration"
+	"github.com/belfry/belfry/internal/secret"
 	"github.com/belfry/belfry/source"
 	"github.com/belfry/belfry/tasks"
 )
@@ -41,19 +45,29 @@ func Summarize(f *source.File) Summary {
 	return sum
 }
 
-// Notes lists what a valid file needs from elsewhere, once each. Any of it may be a typo.
+// Notes lists what looks like a mistake in a valid file, once for each kind.
 func Notes(f *source.File) (notes []string) {
-	noted := map[[2]string]bool{{"task", tasks.HTTP}: true, {"task", tasks.Exec}: true, {"calendar", ""}: true}
-	for _, c := range f.Calendars {
-		noted[[2]string{"calendar", c.Name}] = true
-	}
+	noted := map[string]bool{}
 	for _, job := range f.Jobs {
-		if key := [2]string{"task", job.Task}; !noted[key] {
-			noted[key], notes = true, append(notes, fmt.Sprintf("job %q: task %q is not http or exec, so it waits for a Go program that has it", job.ID, job.Task))
-		}
-		if key := [2]string{"calendar", job.Calendar}; !noted[key] {
-			noted[key], notes = true, append(notes, fmt.Sprintf("job %q: calendar %q is not in this file, so it must be in the database", job.ID, job.Calendar))
+		for _, doubt := range doubts(f, job) {
+			if !noted[doubt] {
+				noted[doubt], notes = true, append(notes, fmt.Sprintf("job %q: %s", job.ID, doubt))
+			}
 		}
 	}
 	return notes
+}
+
+func doubts(f *source.File, job belfry.Job) (list []string) {
+	if job.Task != tasks.HTTP && job.Task != tasks.Exec {
+		list = append(list, fmt.Sprintf("task %q is not http or exec, so it waits for a Go program that has it", job.Task))
+	}
+	if job.Calendar != "" && !slices.ContainsFunc(f.Calendars, func(c calendar.Calendar) bool { return c.Name == job.Calendar }) {
+		list = append(list, fmt.Sprintf("calendar %q is not in this file, so it must be in the database", job.Calendar))
+	}
+	var args tasks.ExecArgs
+	if job.Task == tasks.Exec && json.Unmarshal(job.Args, &args) == nil && strings.Contains(args.Command, secret.Prefix) {
+		list = append(list, `a command inherits no secret; pass it as env: {KEY: "${BELFRY_SECRET_NAME}"} and use $KEY`)
+	}
+	return list
 }

@@ -92,8 +92,11 @@ func (sv *server) rehearse() (err error) {
 	trial := sv.Scheduler
 	trial.Logger = slog.New(slog.DiscardHandler)
 	s, err := belfry.New(trial)
-	if err != nil || sv.Jobs == "" {
-		return err
+	if err != nil {
+		return fmt.Errorf("bad flag: %w", cmp.Or(errors.Unwrap(err), err))
+	}
+	if sv.Jobs == "" {
+		return nil
 	}
 	if sv.file, err = source.ReadFile(sv.Jobs); err != nil {
 		return err

@@ -96,5 +96,5 @@ func FindToken(port string) (string, error) {
 			return token, err
 		}
 	}
-	return "", errors.New("found no token; start belfry serve, or set BELFRY_TOKEN or BELFRY_TOKEN_FILE")
+	return "", fmt.Errorf("looked for %s", strings.Join(paths, " and "))
 }

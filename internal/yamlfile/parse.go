@@ -22,7 +22,8 @@ import (
 const MaxSize = 16 << 20
 
 const (
-	maxValues   = 1_000_000
+	maxValues   = 500_000
+	maxLines    = 1_000_000
 	maxDepth    = 64
 	maxExpanded = 64 << 20
 )
@@ -83,6 +84,9 @@ func decodeText(data []byte) (string, error) {
 		if line++; !utf8.ValidString(s) || strings.ContainsRune(s, 0) {
 			return "", Errorf(line, "this is not UTF-8 text; save the file as UTF-8")
 		}
+	}
+	if line > maxLines {
+		return "", fmt.Errorf("the file is over the limit of %d lines", maxLines)
 	}
 	// Counted before parsing, as the parser's memory is some hundred bytes for each.
 	for _, mark := range []string{",", ":", "- ", "-\n", "-\t", "?"} {
@@ -168,7 +172,10 @@ func explain(err error, lines []string) error {
 	switch text := lines[line-1]; {
 	case strings.Contains(text[:len(text)-len(strings.TrimLeft(text, " \t"))], "\t"):
 		message += "; indent with spaces, not tabs"
-	case strings.ContainsAny(text, "\u00a0\u3000：“”"):
+	case strings.HasPrefix(text, "```"):
+		message += "; remove the Markdown fence around the file"
+	case lookalike(lines[:line]) > 0:
+		line = lookalike(lines[:line])
 		message += "; the line has a no-break or full-width space, colon or quotation mark, so type it again"
 	case strings.Contains(message, "escape"):
 		message += "; put text that has backslashes in single quotes"
@@ -180,4 +187,20 @@ func explain(err error, lines []string) error {
 		message += "; check the indentation, the brackets and the space after each colon"
 	}
 	return Errorf(line, "%.400s", message)
+}
+
+// pasted matches a character that only looks like YAML's punctuation, where that belongs.
+var pasted = regexp.MustCompile(`^[ -]*\w*:?[\x{a0}\x{3000}：]|: +“`)
+
+// lookalike returns which of the last two lines that say anything has such a
+// character, or 0. The parser often trips only over the line that follows it.
+func lookalike(lines []string) int {
+	for i, seen := len(lines), 0; i > 0 && seen < 2; i-- {
+		if text := strings.TrimSpace(lines[i-1]); text != "" && text[0] != '#' {
+			if seen++; pasted.MatchString(lines[i-1]) {
+				return i
+			}
+		}
+	}
+	return 0
 }
