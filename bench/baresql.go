@@ -47,7 +47,7 @@ func bareBurst(t *trial, n int) {
 		check(tx.Commit())
 		return claimed
 	}
-	t.rate("throughput", n, t.timed(func() {
+	t.throughput(n, t.timed(func() {
 		for claimed := exchange(nil); len(claimed) > 0; {
 			claimed = exchange(claimed)
 		}

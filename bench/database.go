@@ -65,7 +65,7 @@ func (t *trial) database() database {
 	return database{must(sql.Open("sqlite", t.DB+settings))}
 }
 
-func (db database) exec(query string, args ...any) { must(db.Exec(query, args...)) }
+func (db database) exec(query string) { must(db.Exec(query)) }
 
 func (db database) number(query string) (n int) {
 	check(db.QueryRow(query).Scan(&n))

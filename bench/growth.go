@@ -79,7 +79,7 @@ func behindBacklog(t *trial) {
 	t.millis("p50 lateness", got.percentile(50))
 	t.millis("worst lateness", got.percentile(100))
 	t.report("missed", 100*float64(want-len(got))/float64(want), "%")
-	t.rate("throughput", n, took)
+	t.throughput(n, took)
 }
 
 // crowded is the burst workload on a queue that crowd sets up.

@@ -86,7 +86,7 @@ func (t *trial) finish(s *belfry.Scheduler, jobs []belfry.Job, runs int) {
 	})
 	expectCount("successful runs", db.count(succeeded), runs)
 	t.millis("put to recorded", took)
-	t.rate("throughput", runs, took)
+	t.throughput(runs, took)
 }
 
 func each(n int, job func(id string) belfry.Job) []belfry.Job {

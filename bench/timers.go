@@ -87,7 +87,7 @@ func (t *trial) burst(q queue, n int) {
 	expectCount("recorded runs", q.recorded(), n)
 	expectCount("timers left", q.waiting(), already+sample)
 	t.early(seen.within(due, 1))
-	t.rate("throughput", n, end.Sub(due))
+	t.throughput(n, end.Sub(due))
 }
 
 // lateness measures timers that come due at 200 a second.
@@ -144,7 +144,7 @@ func puts(total, goroutines, perCall int) func(*trial) {
 		}
 		warm, list := timers(n, max(1, n/20), due, time.Millisecond), timers(0, n, due, time.Millisecond)
 		put(warm)
-		t.rate("throughput", n, t.timed(func() { put(list) }))
+		t.throughput(n, t.timed(func() { put(list) }))
 		q.put(list[:1]) // a key that is stored already adds no row
 		expectCount("stored timers", q.waiting(), len(warm)+n)
 	}

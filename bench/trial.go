@@ -65,8 +65,8 @@ func (t *trial) report(name string, value float64, unit string) {
 	t.figures = append(t.figures, figure{name, unit, value})
 }
 
-func (t *trial) rate(name string, n int, d time.Duration) {
-	t.report(name, float64(n)/d.Seconds(), "/s")
+func (t *trial) throughput(n int, d time.Duration) {
+	t.report("throughput", float64(n)/d.Seconds(), "/s")
 }
 
 func (t *trial) millis(name string, d time.Duration) { t.report(name, d.Seconds()*1000, "ms") }
