@@ -61,7 +61,7 @@ func (i *JobInfo) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &i.JobStatus); err != nil {
 		return err
 	}
-	return i.Job.setFields(fields)
+	return i.setFields(fields)
 }
 
 // Revision is a short text that changes whenever a field of the job does. Compare

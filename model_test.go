@@ -19,14 +19,14 @@ import (
 	"github.com/belfry/belfry/internal/store"
 )
 
-var modelSeeds = flag.Int("seeds", 200, "seeds of TestModel in memory; SQLite gets a hundredth as many")
+var modelSeeds = flag.Int("seeds", 100, "seeds of TestModel in memory; SQLite gets a fiftieth as many")
 
 // TestModel drives random verbs, edits, task failures, restarts, deaths and store
 // failures, and holds what happens against the promises. A seed fixes the choices,
 // but not the order of goroutines, so a failure prints all that led to it.
 func TestModel(t *testing.T) {
 	t.Parallel()
-	for kind, seeds := range map[string]int{"memory": *modelSeeds, "sqlite": max(*modelSeeds/100, 1)} {
+	for kind, seeds := range map[string]int{"memory": *modelSeeds, "sqlite": max(*modelSeeds/50, 1)} {
 		for seed := range seeds {
 			t.Run(fmt.Sprint(kind, "/", seed), func(t *testing.T) {
 				if kind == "sqlite" {

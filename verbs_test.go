@@ -347,7 +347,8 @@ func TestTwoManualRunsAtOneInstantHaveTwoKeys(t *testing.T) {
 			w.until(0)
 		}
 		w.wantStarts("j", "0s 0s")
-		w.equal("the two share a key", w.next().Key == w.next().Key, false)
+		calls := w.take(2)
+		w.equal("the two share a key", calls[0].Key == calls[1].Key, false)
 	})
 }
 
