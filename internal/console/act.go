@@ -107,7 +107,7 @@ func (c *console) act(p *page) error {
 		n.Tone, n.Detail = "bad", n.Detail+p.Reason(failures[0].Error())
 	}
 	if len(failures) == len(ids) {
-		n.Title = p.T("Nothing was changed.")
+		n.Title = p.T("That did not work")
 	}
 	return p.tell(p.back(), n)
 }

@@ -91,7 +91,7 @@ func (c *console) loadCalendar(p *page) error {
 		err = c.s.PutCalendar(p.ctx, cal)
 	}
 	if err != nil {
-		return p.tell("calendars", note{Tone: "bad", Title: p.T("Nothing was changed."), Detail: err.Error()})
+		return p.tell("calendars", note{Tone: "bad", Title: p.T("That did not work"), Detail: err.Error()})
 	}
 	return p.tell(link("calendars", "name", name), note{Tone: "good", Title: p.T("Saved: %s", name)})
 }

@@ -75,7 +75,7 @@ func inBubble(t *testing.T, test func(*testing.T, *site)) {
 	})
 }
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

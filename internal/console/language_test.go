@@ -1,7 +1,6 @@
 package console
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -14,11 +13,13 @@ func TestEveryTextIsTranslated(t *testing.T) {
 	var wanted []string
 	sources, err := filepath.Glob("*.go")
 	check(t, err)
-	templates, err := fs.Glob(files, "templates/*")
+	pages, err := filepath.Glob("templates/*.html")
+	check(t, err)
+	shared, err := filepath.Glob("templates/shared/*.html")
 	check(t, err)
 	call := regexp.MustCompile(`(?:[{(]t |\.T\()"([^"]+)"`)
 	verbs := regexp.MustCompile(`\{(?:operator|admin), "([^"]*)", "([^"]*)", "([^"]*)"`)
-	for _, name := range append(sources, templates...) {
+	for _, name := range slices.Concat(sources, pages, shared) {
 		text, err := os.ReadFile(name)
 		check(t, err)
 		for _, m := range append(call.FindAllStringSubmatch(string(text), -1), verbs.FindAllStringSubmatch(string(text), -1)...) {

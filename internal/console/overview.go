@@ -28,11 +28,13 @@ type overviewData struct {
 // concernsOfAKind is how many jobs the overview names for each kind of trouble.
 const concernsOfAKind = 4
 
-func (c *console) overview(p *page) (err error) {
+func (c *console) overview(p *page) error {
 	var d overviewData
-	if err = c.nodeConcerns(p, &d); err != nil {
+	nodes, err := c.s.Nodes(p.ctx)
+	if err != nil {
 		return err
 	}
+	d.addNodes(p.language, nodes, c.now())
 	if err = c.jobConcerns(p, &d); err != nil {
 		return err
 	}
@@ -50,8 +52,7 @@ func (c *console) overview(p *page) (err error) {
 	return p.render(http.StatusOK, "overview", d)
 }
 
-func (c *console) nodeConcerns(p *page, d *overviewData) error {
-	nodes, err := c.s.Nodes(p.ctx)
+func (d *overviewData) addNodes(l *language, nodes []belfry.NodeInfo, now time.Time) {
 	for _, n := range nodes {
 		if n.State != engine.Dead {
 			d.Nodes, d.Running, d.Workers = d.Nodes+1, d.Running+n.Running, d.Workers+n.Workers
@@ -59,10 +60,9 @@ func (c *console) nodeConcerns(p *page, d *overviewData) error {
 		}
 		// A node that has come back, or died again, needs no further line.
 		if !slices.ContainsFunc(nodes, func(o belfry.NodeInfo) bool { return o.Name == n.Name && o.Started.After(n.Started) }) {
-			d.Concerns = append(d.Concerns, concern{"dead", n.Name, p.T("This node was found dead %s.", p.relative(n.Seen.Sub(c.now()))), "nodes"})
+			d.Concerns = append(d.Concerns, concern{"dead", n.Name, l.T("This node was found dead %s.", l.relative(n.Seen.Sub(now))), "nodes"})
 		}
 	}
-	return err
 }
 
 func (c *console) jobConcerns(p *page, d *overviewData) error {

@@ -162,6 +162,19 @@ func TestNodesAndTasks(t *testing.T) {
 	})
 }
 
+func TestDeadNodeIsAConcernUntilItReturns(t *testing.T) {
+	now := time.Now()
+	var d overviewData
+	d.addNodes(languages[0], []belfry.NodeInfo{
+		{Name: "back", State: "active", Started: now, Workers: 10},
+		{Name: "back", State: "dead", Started: now.Add(-time.Hour), Workers: 10},
+		{Name: "gone", State: "dead", Seen: now.Add(-time.Minute), Workers: 10},
+	}, now)
+	if want := []concern{{"dead", "gone", "This node was found dead 1m ago.", "nodes"}}; !slices.Equal(d.Concerns, want) || d.Nodes != 1 || d.Workers != 10 {
+		t.Errorf("got %+v", d)
+	}
+}
+
 func TestCalendars(t *testing.T) {
 	inBubble(t, func(t *testing.T, w *site) {
 		upload := func(text string) answer {
@@ -174,7 +187,7 @@ func TestCalendars(t *testing.T) {
 			check(t, form.Close())
 			return w.send(http.MethodPost, "calendars", form.FormDataContentType(), body.String()).follow()
 		}
-		upload("[").says("Nothing was changed.", "No calendars yet")
+		upload("[").says("That did not work", "No calendars yet")
 		a := upload(`{"year":2000,"days":[{"name":"春节","date":"2000-02-07","isOffDay":true},{"name":"春节","date":"2000-02-12","isOffDay":false}]}`)
 		if got := a.says("Saved: cn").find(`<span class="(?:holiday|makeup)"[^>]*>(\d+)`); !slices.Equal(got, []string{"7", "12"}) {
 			t.Errorf("the marked days are %q", got)

@@ -2,12 +2,15 @@ package console
 
 import (
 	"net/http"
+	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/belfry/belfry"
 	"github.com/belfry/belfry/internal/access"
+	"github.com/belfry/belfry/sqlite"
 )
 
 var everyPage = []string{"./", "jobs", "runs", "tasks", "nodes", "calendars", "audit", "tokens", "edit"}
@@ -118,6 +121,26 @@ func TestOwnAuth(t *testing.T) {
 		w.get("signin").is(http.StatusNotFound)
 		w.get("tokens").is(http.StatusNotFound)
 		w.post("act?verb=revoke&id=x", "confirmed", "yes").is(http.StatusBadRequest)
+	})
+}
+
+func TestStoreErrorsAreForThoseWhoAreSignedIn(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "jobs.db")
+	synctest.Test(t, func(t *testing.T) {
+		store, err := sqlite.Open(t.Context(), path)
+		check(t, err)
+		s, err := belfry.New(belfry.Config{Store: store})
+		check(t, err)
+		tokens, err := access.NewTokens(s, adminToken)
+		check(t, err)
+		w := &site{t: t, header: http.Header{}, cookies: map[string]string{sessionCookie: "YQ.b"}}
+		w.handler = New(s, Options{Tokens: tokens, Auth: func(r *http.Request) (access.Identity, bool) {
+			return access.Identity{Role: access.Viewer}, r.Header.Get("User") != ""
+		}})
+		check(t, store.Close())
+		w.get("jobs").is(http.StatusServiceUnavailable).says("The store cannot be reached").omits("closed")
+		w.header.Set("User", "on-call")
+		w.get("jobs").is(http.StatusServiceUnavailable).says("closed")
 	})
 }
 

@@ -23,11 +23,11 @@ type views map[view]func() *template.Template
 
 func (c *console) parseViews() views {
 	all := views{}
-	names, _ := fs.Glob(files, "templates/[a-z]*.html") // the pattern is good
+	names, _ := fs.Glob(files, "templates/*.html") // the pattern is good
 	for _, l := range languages {
 		for _, file := range names {
 			all[view{l.Lang, strings.TrimSuffix(path.Base(file), ".html")}] = sync.OnceValue(func() *template.Template {
-				return template.Must(template.New("0layout.html").Funcs(c.funcs(l)).ParseFS(files, "templates/0*.html", file))
+				return template.Must(template.New("layout.html").Funcs(c.funcs(l)).ParseFS(files, "templates/shared/*.html", file))
 			})
 		}
 	}
