@@ -67,7 +67,8 @@ func (i *JobInfo) UnmarshalJSON(data []byte) error {
 // Revision is a short text that changes whenever a field of the job does. Compare
 // it inside Update to refuse an edit that was made to an older job.
 func (j Job) Revision() string {
-	text, _ := j.MarshalJSON() // a job with bad Args has the revision of none
+	// Marshal escapes for HTML, so a trip through JSON is no change. Bad Args have the revision of no job.
+	text, _ := json.Marshal(j)
 	sum := sha256.Sum256(text)
 	return hex.EncodeToString(sum[:12])
 }

@@ -78,6 +78,7 @@ func TestJobInfoIsOneObjectInJSON(t *testing.T) {
 // FuzzJobJSON checks that what is read is written and read back alike, and is then accepted or refused by field.
 func FuzzJobJSON(f *testing.F) {
 	f.Add(fullJob)
+	f.Add(`{"args":"a && b"}`)
 	f.Add(`{"id":"j","task":"t","schedule":"@in 1s","start":"2030-01-01 09:00","shard_args":"0=a","run_on":"::1"}`)
 	s := fuzzed(f)
 	f.Fuzz(func(t *testing.T, text string) {
