@@ -4,6 +4,7 @@ package chaos
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"strings"
 	"sync/atomic"
@@ -47,7 +48,8 @@ func TestConnectionCutAroundATransactionalCommit(t *testing.T) {
 	each(t, servers, func(t *testing.T, c *cluster) {
 		var l ledger
 		_, proxy := c.startBehindProxy("a")
-		booking, anything := mentions("INSERT INTO effects"), mentions("")
+		booking := mentions("INSERT INTO effects")
+		proxy.Follow("INSERT INTO effects")
 		for _, tc := range []struct {
 			name    string
 			cut     func(func([]byte) bool)
@@ -57,15 +59,20 @@ func TestConnectionCutAroundATransactionalCommit(t *testing.T) {
 			{"after-the-write", proxy.CutAfter, []func([]byte) bool{booking}, []string{"lost a", "succeeded a"}},
 			{"commit-never-arrives", proxy.CutBefore, []func([]byte) bool{booking, isCommit}, []string{"lost a", "succeeded a"}},
 			{"reply-to-commit-is-lost", proxy.CutAfter, []func([]byte) bool{booking, isCommit}, []string{"succeeded a"}},
-			{"after-the-commit", proxy.CutBefore, []func([]byte) bool{booking, isCommit, anything}, []string{"succeeded a"}},
 		} {
 			var fired atomic.Bool
 			tc.cut(inTurn(&fired, tc.at...))
 			c.timer(&l, book, tc.name, order{})
 			wantStates(t, c.succeeds(tc.name, 1), tc.history...)
-			testenv.Eventually(t, "the cut "+tc.name, fired.Load)
 			c.idle()
+			if !fired.Load() {
+				t.Errorf("%s: nothing was cut", tc.name)
+			}
 		}
+		c.timer(&l, book, "after-the-commit", order{})
+		testenv.Eventually(t, "the commit", func() bool { return c.number("SELECT COUNT(*) FROM effects WHERE job = 'after-the-commit'") > 0 })
+		proxy.Cut()
+		c.idle()
 		c.verify(&l)
 	})
 }
@@ -177,13 +184,14 @@ func TestConnectionsFallSilent(t *testing.T) {
 		proxy.Strand()
 
 		c.timer(&l, book, "booking", order{})
-		put := make(chan error, 1)
-		go func() { put <- client.Put(t.Context(), call.Job("calling", belfry.Now, order{})) }()
+		// As with any query, it is the caller's deadline that ends a wait on such a connection.
+		testenv.Eventually(t, "a Put gets through", func() bool {
+			ctx, cancel := context.WithTimeout(t.Context(), 3*time.Second)
+			defer cancel()
+			return client.Put(ctx, call.Job("calling", belfry.Now, order{})) == nil
+		})
 		c.succeeds("booking", 1)
-		testenv.Eventually(t, "a Put without a deadline returns", func() bool { return len(put) > 0 })
-		if <-put == nil {
-			c.succeeds("calling", 1)
-		}
+		c.succeeds("calling", 1)
 		proxy.Cut() // or closing them would wait
 		c.verify(&l)
 	})

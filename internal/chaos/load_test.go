@@ -55,7 +55,7 @@ func (l *load) now() time.Time { return time.Unix(0, engine.Of(l.s).Now()) }
 
 // run keeps up a pace of timers, and edits, until enough reports true.
 func (l *load) run(seed uint64, pace time.Duration, enough func() bool) {
-	const clients = 16
+	clients := max(16, int(400*time.Millisecond/pace)) // so many that slow commits do not set the pace
 	var wg sync.WaitGroup
 	repeat := func(stream int, every time.Duration, step func(context.Context, *rand.Rand, int)) {
 		wg.Go(func() {
@@ -71,7 +71,7 @@ func (l *load) run(seed uint64, pace time.Duration, enough func() bool) {
 		})
 	}
 	for n := range clients {
-		repeat(n, clients*pace, func(ctx context.Context, rng *rand.Rand, i int) { l.timer(ctx, rng, fmt.Sprintf("t%d-%d", n, i)) })
+		repeat(n, time.Duration(clients)*pace, func(ctx context.Context, rng *rand.Rand, i int) { l.timer(ctx, rng, fmt.Sprintf("t%d-%d", n, i)) })
 	}
 	repeat(clients, 300*time.Millisecond, l.edit)
 	repeat(clients+1, 300*time.Millisecond, l.edit)

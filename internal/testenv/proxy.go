@@ -29,6 +29,8 @@ type Proxy struct {
 	stalled       bool
 	closed        bool
 	before, after func(message []byte) bool
+	clue          []byte
+	followed      *link
 
 	judging sync.Mutex // one predicate runs at a time
 }
@@ -100,6 +102,10 @@ func (p *Proxy) CutBefore(match func(message []byte) bool) { p.change(func() { p
 // the client's connection is reset. Only the reply is lost.
 func (p *Proxy) CutAfter(match func(message []byte) bool) { p.change(func() { p.after = match }) }
 
+// Follow limits CutBefore and CutAfter to one connection: the last to have sent
+// a message with text in it, from that message on.
+func (p *Proxy) Follow(text string) { p.change(func() { p.clue, p.followed = []byte(text), nil }) }
+
 // Close resets all connections and waits for the proxy's goroutines.
 func (p *Proxy) Close() (err error) {
 	p.change(func() {
@@ -158,12 +164,17 @@ func (p *Proxy) pass(l *link) bool {
 	return p.links[l]
 }
 
-func (p *Proxy) judge(message []byte) (cutBefore, cutAfter bool) {
+func (p *Proxy) judge(l *link, message []byte) (cutBefore, cutAfter bool) {
 	p.judging.Lock()
 	defer p.judging.Unlock()
 	p.messages.Add(1)
 	p.mu.Lock()
 	before, after := p.before, p.after
+	if bytes.Contains(message, p.clue) { // any message has the empty clue
+		p.followed = l
+	} else if p.followed != l {
+		before, after = nil, nil
+	}
 	p.mu.Unlock()
 	if before != nil && before(message) {
 		return true, false
@@ -182,7 +193,7 @@ func (p *Proxy) forwardMessages(l *link) {
 		if err := split(&message, r); !p.pass(l) || err != nil {
 			return
 		}
-		cutBefore, cutAfter := p.judge(message.Bytes())
+		cutBefore, cutAfter := p.judge(l, message.Bytes())
 		l.deaf.Store(cutBefore || cutAfter)
 		if cutBefore {
 			return

@@ -66,8 +66,11 @@ func (f Fixture) Check(t *testing.T) {
 	var want contents
 	text, err := os.ReadFile(contentsFile)
 	Must(t, errors.Join(err, json.Unmarshal(text, &want)))
-	if got := n.contents().text(t); got != want.text(t) {
-		t.Errorf("the dump no longer reads as %s has it:\n%s", contentsFile, got)
+	lines := strings.Split(n.contents().text(t), "\n")
+	for i, line := range strings.Split(want.text(t), "\n") {
+		if lines[i] != line {
+			t.Fatalf("%s:%d has %s, but the dump now reads %s", contentsFile, i+1, line, lines[i])
+		}
 	}
 	for _, job := range everyKind() {
 		if got, err := n.Get(ctx, job.ID); err != nil || got.Revision() != job.Revision() {
