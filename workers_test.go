@@ -56,7 +56,7 @@ func TestOneTaskNeverTakesEveryWorker(t *testing.T) {
 
 func TestShutdownDrainsAndThenHandsBack(t *testing.T) {
 	on(t, everywhere, func(w *world) {
-		patient := w.node(belfry.Config{Drain: time.Hour}).run()
+		patient := w.node(belfry.Config{Drain: time.Minute}).run()
 		patient.put(job("finishes", belfry.Now, "hold"))
 		c := w.next()
 		stopped := make(chan error)
