@@ -60,6 +60,7 @@ type Engine struct {
 	mu       sync.Mutex
 	node     Node // ID is zero unless Run is under way
 	active   bool // Run has been called and has not returned
+	started  bool // and has applied its declarations
 	stale    bool // the stored Node differs from node
 	lease    lease
 	tasks    map[string]*task

@@ -171,10 +171,6 @@ func (e *Engine) holdParents(ctx context.Context, tx store.Tx, rows []store.Row)
 		if p.held = h; h == store.Locked {
 			e.plans.Decode(&p.Job, &wanted[i])
 		}
-		// A job edited so that it runs by itself may end in this very batch; it goes first.
-		if p.Owner != 0 && slices.ContainsFunc(rows, func(r store.Row) bool { return r.ID == p.ID }) {
-			p.held = store.Busy
-		}
 	}
 	return parents, err
 }

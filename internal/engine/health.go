@@ -51,11 +51,13 @@ func (h *health) note(ctx context.Context, doing string, err error) bool {
 // Ready returns why this node cannot start runs, or nil if it can.
 func (e *Engine) Ready() error {
 	e.mu.Lock()
-	joined, stopping := e.node.ID != 0, e.node.Stopping
+	active, started, stopping := e.active, e.started, e.node.Stopping
 	e.mu.Unlock()
 	switch {
-	case !joined:
+	case !active:
 		return errors.New("the scheduler is not running")
+	case !started:
+		return errors.New("the scheduler is starting")
 	case stopping:
 		return errors.New("the scheduler is shutting down")
 	}

@@ -101,6 +101,9 @@ func (e *Engine) committed(s *policy.Step, created []store.Row, byLoop bool) {
 				if l == nil || l.name != r.Lane {
 					l = e.lower(r.Lane, nowhere)
 				}
+				if r.Wake <= s.Now && l.stalls > 0 {
+					l.stalls, l.rest, sooner = 0, 0, true // this row, at least, is not held
+				}
 				sooner = sooner || r.Wake < l.head.Wake
 				l.lower(store.Cursor{Wake: r.Wake, ID: r.ID})
 				urgent = urgent || r.Wake < soon && (l.task == nil || l.peers > 1 && !byLoop)

@@ -50,6 +50,9 @@ func (e *Engine) Run(ctx context.Context) error {
 		if !e.traits.OneWriter {
 			wg.Go(func() { e.loop(life, base, &turn{recorder: true}, e.pile) })
 		}
+		e.mu.Lock()
+		e.started = true
+		e.mu.Unlock()
 		wg.Go(func() { e.upkeep(life) })
 		wg.Go(func() { e.prune(life) })
 		<-ctx.Done()
@@ -108,6 +111,6 @@ func (e *Engine) reset() {
 	if e.lease.timer != nil {
 		e.lease.timer.Stop()
 	}
-	e.ended, e.unrecorded = nil, 0
+	e.ended, e.unrecorded, e.started = nil, 0, false
 	e.active, e.node, e.lease, e.lanes = false, Node{}, lease{}, lanes{}
 }
