@@ -34,12 +34,14 @@ func dialect() *sqlstore.Dialect {
 		Untag:      "DO RELEASE_LOCK(CONCAT('belfry.', ?))",
 		Evict:      evict,
 		Conflict:   func(err error) bool { return slices.Contains([]uint16{1020, 1205, 1213}, number(err)) },
-		NoTable:    func(err error) bool { return number(err) == 1146 },
+		NoTable:    func(err error) bool { return number(err) == 1146 || number(err) == 1046 },
 		ForUpdate:  " FOR UPDATE",
 		SkipLocked: " FOR UPDATE SKIP LOCKED",
 		ByID:       " FORCE INDEX (PRIMARY)",
 		ByLane:     " FORCE INDEX (belfry_jobs_due)",
-		Delete:     "DELETE belfry_jobs FROM",
+		GapLocks:   true,
+		// If the id is all that it reads, MariaDB scans the table, and waits for every row that is locked.
+		Delete: "DELETE belfry_jobs FROM belfry_jobs FORCE INDEX (PRIMARY) WHERE started >= 0 AND ",
 		// A row that changes counts as two affected, with or without clientFoundRows.
 		Keep: " ON DUPLICATE KEY UPDATE version = -version",
 		Upsert: func(_ string, columns []string) string {
@@ -122,12 +124,13 @@ func open(ctx context.Context, opts sqlstore.Options) (*belfry.Store, error) {
 // inspect refuses a server or session on which Belfry would go wrong.
 func inspect(ctx context.Context, db *sql.DB) error {
 	var (
-		version, binlog    string
-		name               sql.NullString
-		autocommit, logged bool
-		major, minor       int
+		version, binlog          string
+		name                     sql.NullString
+		autocommit, logged, safe bool
+		major, minor             int
 	)
-	err := db.QueryRowContext(ctx, "SELECT VERSION(), DATABASE(), @@autocommit + 0, @@log_bin + 0, @@binlog_format").Scan(&version, &name, &autocommit, &logged, &binlog)
+	err := db.QueryRowContext(ctx, "SELECT VERSION(), DATABASE(), @@autocommit + 0, @@log_bin + 0, @@binlog_format, @@sql_safe_updates + 0").
+		Scan(&version, &name, &autocommit, &logged, &binlog, &safe)
 	if err != nil {
 		return err
 	}
@@ -139,6 +142,8 @@ func inspect(ctx context.Context, db *sql.DB) error {
 		return errors.New("no database is named; write mysql://user:password@host/name")
 	case !autocommit:
 		return errors.New("autocommit is off, so reads would see an old snapshot; add autocommit=1 to the DSN")
+	case safe:
+		return errors.New("sql_safe_updates is on, and refuses a delete that names its index; add sql_safe_updates=0 to the DSN")
 	case logged && binlog == "STATEMENT":
 		return errors.New("binlog_format is STATEMENT, which rules out read committed; set it to ROW or MIXED")
 	}

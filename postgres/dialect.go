@@ -50,7 +50,7 @@ func (srv server) dialect() *sqlstore.Dialect {
 	}
 	d.Wrap = func(c sqlstore.Conn, p sqlstore.Purpose) sqlstore.Conn {
 		if srv.pooled || p == sqlstore.Reading {
-			return unprepared{c}
+			return unprepared{c, srv.unpreparedMode()}
 		}
 		return c
 	}
@@ -102,14 +102,24 @@ func (n native) Query(ctx context.Context, each func(sqlstore.Scanner) error, qu
 }
 
 // unprepared plans each statement anew, and leaves nothing in the session.
-type unprepared struct{ sqlstore.Conn }
+type unprepared struct {
+	sqlstore.Conn
+	mode pgx.QueryExecMode
+}
+
+func (srv server) unpreparedMode() pgx.QueryExecMode {
+	if srv.config.DescriptionCacheCapacity == 0 {
+		return pgx.QueryExecModeExec
+	}
+	return pgx.QueryExecModeCacheDescribe
+}
 
 func (u unprepared) Exec(ctx context.Context, query string, args ...any) (int64, error) {
-	return u.Conn.Exec(ctx, query, append([]any{pgx.QueryExecModeCacheDescribe}, args...)...)
+	return u.Conn.Exec(ctx, query, append([]any{u.mode}, args...)...)
 }
 
 func (u unprepared) Query(ctx context.Context, each func(sqlstore.Scanner) error, query string, args ...any) error {
-	return u.Conn.Query(ctx, each, query, append([]any{pgx.QueryExecModeCacheDescribe}, args...)...)
+	return u.Conn.Query(ctx, each, query, append([]any{u.mode}, args...)...)
 }
 
 // channel carries hints by NOTIFY and LISTEN.

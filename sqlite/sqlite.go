@@ -35,6 +35,7 @@ func dialect() *sqlstore.Dialect {
 	d.Tag = "DELETE FROM belfry_schema WHERE version = -1 - abs(?)" // matches nothing, but takes the write lock
 	d.Conflict = func(err error) bool { return code(err) == codes.SQLITE_BUSY }
 	d.NoTable = func(err error) bool { return strings.Contains(err.Error(), "no such table") }
+	d.Advice = advice
 	d.ByLane = " INDEXED BY belfry_jobs_due"
 	d.Local, d.Ref = true, "rowid"
 	d.InRefs = func(refs []int64) (string, []any) {
@@ -67,7 +68,7 @@ func Open(ctx context.Context, path string) (*belfry.Store, error) {
 	} else if !errors.Is(err, os.ErrExist) {
 		return nil, fmt.Errorf("sqlite: %w", err)
 	}
-	db, err := connect(path, "_txlock=immediate&_pragma=busy_timeout(60000)&_pragma=foreign_keys(1)")
+	db, err := connect(path, "_txlock=immediate&_pragma=busy_timeout(60000)&_pragma=foreign_keys(1)"+synced)
 	if err != nil {
 		return nil, err
 	}
@@ -92,18 +93,26 @@ func New(ctx context.Context, db *sql.DB) (*belfry.Store, error) {
 	return open(ctx, path, sqlstore.Options{DB: db})
 }
 
+const synced = "&_pragma=synchronous(FULL)"
+
 func connect(path, options string) (*sql.DB, error) {
 	abs, err := filepath.Abs(path)
 	if err != nil {
 		return nil, fmt.Errorf("sqlite: %w", err)
 	}
-	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(abs), "/"), RawQuery: options + "&_pragma=synchronous(FULL)"}
+	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(abs), "/"), RawQuery: options}
 	return sql.Open("sqlite", uri.String())
 }
 
 func open(ctx context.Context, path string, opts sqlstore.Options) (_ *belfry.Store, err error) {
+	if readOnly(ctx, path) {
+		for _, db := range opts.Close {
+			_ = db.Close()
+		}
+		return nil, fmt.Errorf("sqlite: %s is read-only; Belfry must be able to write the file and its directory", path)
+	}
 	// The timeout is for readers. The store's one writer drops it, and waits in its own way.
-	opts.Own, err = connect(path, "_pragma=busy_timeout(10000)&_pragma=journal_size_limit(67108864)")
+	opts.Own, err = connect(path, "_pragma=busy_timeout(10000)&_pragma=journal_size_limit(67108864)"+synced)
 	if err != nil {
 		return nil, err
 	}
@@ -118,6 +127,24 @@ func open(ctx context.Context, path string, opts sqlstore.Options) (_ *belfry.St
 		return nil, fmt.Errorf("sqlite: %s: %w%s", path, err, advice(err))
 	}
 	return store, nil
+}
+
+// readOnly asks without reading the file. A read would leave read-only -wal and
+// -shm files beside it, which stay in the way once the file itself is writable.
+func readOnly(ctx context.Context, path string) (yes bool) {
+	db, err := connect(path, "")
+	if err != nil {
+		return false
+	}
+	defer db.Close()
+	if conn, err := db.Conn(ctx); err == nil { // a failure shows again when the store opens
+		defer conn.Close()
+		_ = conn.Raw(func(c any) (err error) {
+			yes, err = c.(interface{ IsReadOnly(string) (bool, error) }).IsReadOnly("main")
+			return err
+		})
+	}
+	return yes
 }
 
 // useWAL retries, as two processes that switch a new file at once can fail despite the timeout.
@@ -141,8 +168,8 @@ func advice(err error) string {
 		return "; check the path, or restore the file from a backup"
 	case codes.SQLITE_READONLY, codes.SQLITE_CANTOPEN, codes.SQLITE_PERM:
 		return "; Belfry must be able to write the file and its directory"
-	case codes.SQLITE_FULL:
-		return "; free some space on its disk"
+	case codes.SQLITE_FULL, codes.SQLITE_IOERR:
+		return "; check that its disk has free space, and works"
 	}
 	return ""
 }

@@ -29,6 +29,8 @@ type Dialect struct {
 	Tag, Untag string
 	// Evict ends the sessions that bear the given tags.
 	Evict func(ctx context.Context, c Conn, tags []int64) error
+	// Advice, if set, returns what to add to the error of a write, to say what to do about it.
+	Advice func(error) string
 	// Conflict reports whether an error means that another transaction was in the way.
 	Conflict func(error) bool
 	// NoTable reports whether an error means that a table does not exist.
@@ -42,9 +44,11 @@ type Dialect struct {
 	Arrays bool
 	// ForUpdate and SkipLocked end a select that locks.
 	ForUpdate, SkipLocked string
+	// GapLocks is set if, under repeatable read, locking a missing row locks the ids around it.
+	GapLocks bool
 	// ByID and ByLane follow the jobs table's name, to make a query use that index.
 	ByID, ByLane string
-	// Delete is "DELETE FROM", in a form that allows ByID.
+	// Delete deletes the jobs that match the condition which follows, and reads no others.
 	Delete string
 	// Ref is the address of a row as an integer, and InRefs matches a list of them. Both are optional.
 	Ref    string
@@ -96,7 +100,7 @@ const hintGap = 15 * time.Millisecond
 // Standard has the parts on which SQLite and PostgreSQL agree.
 func Standard() Dialect {
 	return Dialect{
-		Delete: "DELETE FROM",
+		Delete: "DELETE FROM belfry_jobs WHERE ",
 		Keep:   " ON CONFLICT DO NOTHING",
 		Upsert: func(key string, columns []string) string {
 			return " ON CONFLICT (" + key + ") DO UPDATE SET " + Assign(columns, "%s = excluded.%[1]s")

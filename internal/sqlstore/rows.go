@@ -197,12 +197,12 @@ func (s *session) Heads(ctx context.Context, scans []store.Scan) ([]store.Cursor
 }
 
 func (s *session) Apply(ctx context.Context, b *store.Batch) error {
-	if err := s.onRows(ctx, b.Delete, s.d.Delete+" belfry_jobs"+s.d.ByID); err != nil {
+	if err := s.onRows(ctx, b.Delete, s.d.Delete); err != nil {
 		return err
 	}
 	if len(b.Claim) > 0 {
 		c := &b.Claim[0]
-		if err := s.onRows(ctx, b.Claim, "UPDATE belfry_jobs"+s.d.ByID+" SET owner = ?, started = ?, version = ?", c.Owner, c.Started, c.Version); err != nil {
+		if err := s.onRows(ctx, b.Claim, "UPDATE belfry_jobs"+s.d.ByID+" SET owner = ?, started = ?, version = ? WHERE ", c.Owner, c.Started, c.Version); err != nil {
 			return err
 		}
 	}
@@ -244,7 +244,7 @@ func (s *session) onRows(ctx context.Context, rows []row, statement string, args
 		} else {
 			match, keys = s.d.InRefs(pluck(chunk, func(r *row) int64 { return r.Ref }))
 		}
-		if _, err := s.exec(ctx, statement+" WHERE "+match, append(slices.Clip(args), keys...)...); err != nil {
+		if _, err := s.exec(ctx, statement+match, append(slices.Clip(args), keys...)...); err != nil {
 			return err
 		}
 	}

@@ -5,7 +5,9 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 
@@ -203,6 +205,9 @@ func (s *Store) classify(err error) error {
 	if err != nil && s.d.Conflict(err) {
 		return fmt.Errorf("%w: %w", store.ErrConflict, err)
 	}
+	if err != nil && s.d.Advice != nil {
+		return fmt.Errorf("%w%s", err, s.d.Advice(err))
+	}
 	return err
 }
 
@@ -251,6 +256,25 @@ func (s *Store) adopt(tx any) (Conn, bool) {
 type guest struct {
 	*session
 	host *Store
+}
+
+// Lock leaves out ids that exist neither in the transaction's snapshot nor now.
+func (g guest) Lock(ctx context.Context, ids []string) ([]store.Row, error) {
+	if !g.d.GapLocks {
+		return g.session.Lock(ctx, ids)
+	}
+	known, err := g.versions(ctx, ids, "")
+	if err == nil && len(known) < len(ids) {
+		err = g.host.withKept(ctx, func(c Conn) error {
+			newer, err := (&session{d: g.d, conn: c}).versions(ctx, ids, "")
+			maps.Copy(known, newer)
+			return err
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return g.session.Lock(ctx, slices.Sorted(maps.Keys(known)))
 }
 
 // Started reads outside the transaction, to see every run that has ended.
