@@ -30,6 +30,9 @@ type Source struct {
 	// Problems says, by id, why a job has no good definition just now. Such a job
 	// keeps its last good one, if any, and shows the problem.
 	Problems map[string]string
+	// Homebound, if set, picks the jobs that other nodes might Decline. While a
+	// node that holds this source can run such a job, no other is given it.
+	Homebound func(Job) bool
 }
 
 // DeclareSource is Declare for a source other than the code. Each call replaces
@@ -55,6 +58,7 @@ func (s *Scheduler) Check(job Job) error {
 func (s *Scheduler) declare(ctx context.Context, src Source, replace bool) error {
 	list := make([]policy.Declaration, 0, len(src.Jobs)+len(src.Problems))
 	for _, job := range src.Jobs {
+		job.homebound = src.Homebound != nil && src.Homebound(job)
 		d, on, err := s.declaration(job, src.Name)
 		if err != nil {
 			return err

@@ -85,6 +85,8 @@ type RunFilter struct {
 	Job   string
 	Task  string
 	State RunState
+	// Due, with Job, selects the attempts and shards of one due time.
+	Due time.Time
 	// Trouble selects what is kept longer: failed, lost and expired runs, and
 	// one-offs that were stopped.
 	Trouble bool
@@ -95,7 +97,7 @@ type RunFilter struct {
 // Runs lists the runs under way and then history, newest first, reading a page
 // at a time. An error ends the sequence.
 func (s *Scheduler) Runs(ctx context.Context, f RunFilter) iter.Seq2[RunInfo, error] {
-	filter := store.RunFilter{Job: f.Job, Task: f.Task, State: string(f.State), Trouble: f.Trouble}
+	filter := store.RunFilter{Job: f.Job, Task: f.Task, State: string(f.State), Due: policy.Nanos(f.Due), Trouble: f.Trouble}
 	return convert(s.e.Runs(ctx, filter, f.After), func(e engine.Entry) RunInfo {
 		info := runInfo(&e.Run)
 		info.Cursor = e.Cursor

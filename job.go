@@ -55,7 +55,8 @@ type Job struct {
 	// Overwrite matters for a declared job only.
 	Overwrite Overwrite `json:"overwrite,omitempty"`
 
-	made madeArgs
+	made      madeArgs
+	homebound bool // set by its source, just before it is drafted
 }
 
 var errNotUTF8 = errors.New("is not valid UTF-8")
@@ -104,6 +105,7 @@ func (j *Job) draft(e *engine.Engine, source string) (policy.Draft, policy.Def, 
 		Paused: j.Paused, Description: j.Description, Timeout: j.Timeout, Attempts: j.Attempts,
 		Misfire: string(j.Misfire), Expire: j.Expire, Overlap: string(j.Overlap), AtMostOnce: j.AtMostOnce,
 		Shards: j.Shards, Broadcast: j.Broadcast, Calendar: j.Calendar, Overwrite: string(j.Overwrite), Source: source,
+		Homebound: j.homebound,
 	}}
 	trusted := j.made.task == j.Task && j.made.args == string(j.Args)
 	err := j.fillArgs(&def, trusted)

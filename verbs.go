@@ -60,6 +60,7 @@ func (v Verbs) Update(ctx context.Context, id string, edit func(*Job) error) err
 		if string(job.Args) != def.Args && respelt(job.Args) == respelt([]byte(def.Args)) {
 			job.Args = []byte(def.Args)
 		}
+		job.homebound = def.Homebound
 		d, _, err := job.draft(v.e, def.Source)
 		return d, err
 	})

@@ -2,7 +2,7 @@
 -- Text is UTF-8 in binary columns, which compare byte for byte under any collation.
 CREATE TABLE IF NOT EXISTS belfry_jobs (
   id      VARBINARY(300)  NOT NULL PRIMARY KEY,
-  lane    VARBINARY(1200) NOT NULL,
+  lane    VARBINARY(1500) NOT NULL,
   wake    BIGINT NOT NULL,
   owner   BIGINT NOT NULL,
   started BIGINT NOT NULL,

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/belfry/belfry"
@@ -75,14 +76,26 @@ func poolerSafe(cfg *pgx.ConnConfig) *sql.DB {
 }
 
 // New makes a store on the application's own pool, which must use pgx's driver
-// (see stdlib.OpenDBFromPool for a pgxpool) and allow at least 3 connections. The
-// store keeps one of them, and a running node opens one more to listen on.
+// and allow at least 3 connections; for a pgxpool, use NewFromPool. The store
+// keeps one of them, and a running node opens one more to listen on.
 func New(ctx context.Context, db *sql.DB) (*belfry.Store, error) {
 	srv, err := inspect(ctx, db)
 	if err != nil {
 		return nil, fmt.Errorf("postgres: %w", err)
 	}
 	return srv.open(ctx, sqlstore.Options{DB: db})
+}
+
+// NewFromPool is New for a pgxpool, whose size it heeds.
+func NewFromPool(ctx context.Context, pool *pgxpool.Pool) (*belfry.Store, error) {
+	db := stdlib.OpenDBFromPool(pool)
+	db.SetMaxOpenConns(int(pool.Config().MaxConns))
+	srv, err := inspect(ctx, db)
+	if err != nil {
+		_ = db.Close()
+		return nil, fmt.Errorf("postgres: %w", err)
+	}
+	return srv.open(ctx, sqlstore.Options{DB: db, Close: []*sql.DB{db}})
 }
 
 // server is what sets one connection to PostgreSQL apart from another.

@@ -13,6 +13,8 @@ import (
 	"github.com/belfry/belfry"
 	"github.com/belfry/belfry/calendar"
 	"github.com/belfry/belfry/internal/engine"
+	"github.com/belfry/belfry/internal/secret"
+	"github.com/belfry/belfry/tasks"
 )
 
 const (
@@ -100,7 +102,7 @@ func (w *watch) load(ctx context.Context, f *File) error {
 	if w.stopTables(); w.OnLoad != nil {
 		w.OnLoad(f)
 	}
-	w.declare(ctx, belfry.Source{Name: f.sourceName(), Jobs: f.Jobs})
+	w.declare(ctx, belfry.Source{Name: f.sourceName(), Jobs: f.Jobs, Homebound: needsTrust})
 	stopScans := w.startTables(ctx, tables)
 	for _, name := range w.sources {
 		if !slices.Contains(f.Sources(), name) {
@@ -109,6 +111,11 @@ func (w *watch) load(ctx context.Context, f *File) error {
 	}
 	w.sources, w.stopTables = f.Sources(), func() { stopScans(); closePools() }
 	return nil
+}
+
+// needsTrust reports whether a node may refuse a job that it has not read itself.
+func needsTrust(job belfry.Job) bool {
+	return job.Task == tasks.Exec || secret.Mentioned(string(job.Args))
 }
 
 // declare can fail only for want of the store, and the scheduler keeps trying.

@@ -27,7 +27,7 @@ type entry struct {
 
 // source turns rows into jobs and problems. It fails only if the columns are wrong.
 func (t Table) source(g *grid, check func(belfry.Job) error) (belfry.Source, error) {
-	src := belfry.Source{Name: t.sourceName(), Problems: map[string]string{}}
+	src := belfry.Source{Name: t.sourceName(), Problems: map[string]string{}, Homebound: needsTrust}
 	read, err := t.layout(g.columns)
 	if err != nil {
 		return src, err

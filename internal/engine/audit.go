@@ -63,7 +63,7 @@ func (r *request) audit(s *policy.Step, id string, before, after *policy.Def) {
 
 // Note audits a change to something other than a job, if ctx has an actor.
 func (e *Engine) Note(ctx context.Context, verb, subject string) error {
-	return e.persist(ctx, func(tx store.Tx) error { return e.note(ctx, tx, verb, subject) })
+	return e.persist(ctx, func(ctx context.Context, tx store.Tx) error { return e.note(ctx, tx, verb, subject) })
 }
 
 func (e *Engine) note(ctx context.Context, tx store.Tx, verb, subject string) error {

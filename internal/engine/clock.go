@@ -61,6 +61,8 @@ func (e *Engine) setClock(ctx context.Context) error {
 	if at := c.sampled.Load(); at != 0 && c.elapsed()-at < int64(10*time.Second) {
 		return nil
 	}
+	ctx, cancel := e.patience(ctx, 15*time.Second)
+	defer cancel()
 	_, err := e.poll(ctx)
 	return err
 }

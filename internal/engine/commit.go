@@ -15,7 +15,7 @@ import (
 
 const (
 	maxGroup = 2000 // jobs that share a commit
-	// giveUpAfter bounds the wait for a row that another transaction holds.
+	// giveUpAfter bounds the wait for a row that another transaction holds, or for a silent server.
 	giveUpAfter = time.Minute
 )
 
@@ -38,7 +38,7 @@ func (e *Engine) submit(ctx context.Context, r *request) error {
 		}
 	}
 	w := work{requests: []*request{r}}
-	if err := e.persist(ctx, func(tx store.Tx) error { return e.apply(ctx, tx, &w) }); err != nil {
+	if err := e.persist(ctx, func(ctx context.Context, tx store.Tx) error { return e.apply(ctx, tx, &w) }); err != nil {
 		return err
 	}
 	e.committed(&w.Step, w.created, false)
@@ -46,11 +46,12 @@ func (e *Engine) submit(ctx context.Context, r *request) error {
 }
 
 // persist runs a transaction, again if another was in the way.
-func (e *Engine) persist(ctx context.Context, fn func(store.Tx) error) error {
+func (e *Engine) persist(ctx context.Context, fn func(context.Context, store.Tx) error) error {
 	var began time.Time
 	for try := 0; ; try++ {
-		err := e.store.Write(ctx, fn)
-		if !errors.Is(err, store.ErrConflict) {
+		bounded, cancel := e.patience(ctx, giveUpAfter)
+		err := e.store.Write(bounded, func(tx store.Tx) error { return fn(bounded, tx) })
+		if cancel(); !errors.Is(err, store.ErrConflict) {
 			return err
 		}
 		if try == 0 {

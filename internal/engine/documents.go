@@ -22,7 +22,7 @@ func (e *Engine) Docs(ctx context.Context, kind string, names ...string) (map[st
 // across the cluster. The empty value is no document. Change may be called again.
 // Names hold up to 400 bytes, and names and values are UTF-8 without NUL.
 func (e *Engine) ChangeDoc(ctx context.Context, kind, name string, change func(old string) (string, error)) error {
-	return e.persist(ctx, func(tx store.Tx) error { return changeDoc(ctx, tx, kind, name, change) })
+	return e.persist(ctx, func(ctx context.Context, tx store.Tx) error { return changeDoc(ctx, tx, kind, name, change) })
 }
 
 func changeDoc(ctx context.Context, tx store.Tx, kind, name string, change func(string) (string, error)) error {

@@ -192,6 +192,9 @@ func (e *Engine) claim(ctx, base context.Context, tx store.Tx, t *turn) error {
 			room, _ := e.room(sc.task)
 			limit = min(limit, room)
 		}
+		if e.node.Stopping {
+			limit = 0
+		}
 		e.mu.Unlock()
 		if limit = min(limit, max(budget/left, 1)); limit == 0 {
 			sc.head, sc.full = sc.from, true

@@ -112,7 +112,7 @@ func (e *Engine) live(ctx context.Context, f store.RunFilter, after string) ([]E
 	for i := range rows {
 		e.plans.Decode(&j, &rows[i])
 		cur := j.Running()
-		if cur.Asking || j.ID <= after || f.Task != "" && cur.Task != f.Task {
+		if cur.Asking || j.ID <= after || cmp.Or(f.Task, cur.Task) != cur.Task || cmp.Or(f.Due, cur.Due) != cur.Due {
 			continue
 		}
 		run := j.Entry(&cur, policy.Running, j.Started, 0, policy.Detail{Log: logs[logName(&j.Row)]})

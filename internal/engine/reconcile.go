@@ -34,7 +34,7 @@ type rivals struct {
 // whether it is done, or must wait to hear whether another source gives a job up.
 func (e *Engine) reconcile(ctx context.Context, s *set, self int64, starting bool) (done bool, err error) {
 	var w work
-	err = e.persist(ctx, func(tx store.Tx) error {
+	err = e.persist(ctx, func(ctx context.Context, tx store.Tx) error {
 		v, own, err := e.register(ctx, tx, s, self)
 		if err != nil {
 			return err

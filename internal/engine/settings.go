@@ -16,7 +16,7 @@ func (w Writer) setting(ctx context.Context, verb, subject string, values map[st
 	if err := w.ready(ctx); err != nil {
 		return err
 	}
-	write := func(tx store.Tx) error {
+	write := func(ctx context.Context, tx store.Tx) error {
 		changed := false
 		for _, name := range slices.Sorted(maps.Keys(values)) {
 			err := changeDoc(ctx, tx, store.Watched, name, func(old string) (string, error) {
@@ -33,7 +33,7 @@ func (w Writer) setting(ctx context.Context, verb, subject string, values map[st
 		return w.e.note(ctx, tx, verb, subject)
 	}
 	if w.tx != nil {
-		return write(w.tx)
+		return write(ctx, w.tx)
 	}
 	if err := w.e.persist(ctx, write); err != nil {
 		return err

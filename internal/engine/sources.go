@@ -33,6 +33,8 @@ type source struct {
 	at      time.Time
 }
 
+const emptyDigest = "empty"
+
 // set is one version of a source.
 type set struct {
 	source, digest string
@@ -100,6 +102,9 @@ func (ss *sources) sets() map[*source]*set {
 			hash := sha256.New()
 			_ = json.NewEncoder(hash).Encode(jobs) // plain data into a hash cannot fail
 			src.set = &set{source: name, digest: hex.EncodeToString(hash.Sum(nil)[:12]), jobs: jobs}
+			if len(jobs) == 0 {
+				src.set.digest = emptyDigest
+			}
 		}
 		sets[src] = src.set
 	}

@@ -27,7 +27,7 @@ func (a *Attempt) transact(ctx context.Context) error {
 		Task: func(tx *sql.Tx) error {
 			return protect(func() error { return a.task.Run(context.WithValue(ctx, inTaskTx{}, a), tx, a) })
 		},
-		Done: func(tx store.Tx) error { return a.complete(ctx, tx, &s) },
+		Done: func(ctx context.Context, tx store.Tx) error { return a.complete(ctx, tx, &s) },
 	})
 	switch {
 	case err == nil:

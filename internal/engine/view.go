@@ -154,10 +154,18 @@ func (v *view) peers(l policy.Lane) (peers []policy.Peer) {
 	if n := v.node(l.Node); v.state(n) == Active && n.can(l) {
 		return []policy.Peer{{ID: n.ID, Name: n.Name}}
 	}
+	var home []policy.Peer
 	for _, n := range v.nodes {
-		if n.Died == 0 && n.can(l) && v.state(n) == Active {
-			peers = append(peers, policy.Peer{ID: n.ID, Name: n.Name})
+		if n.Died != 0 || !n.can(l) || v.state(n) != Active {
+			continue
 		}
+		peers = append(peers, policy.Peer{ID: n.ID, Name: n.Name})
+		if digest := n.Sources[l.Home]; digest != "" && digest != emptyDigest {
+			home = append(home, peers[len(peers)-1])
+		}
+	}
+	if home != nil {
+		return home
 	}
 	return peers
 }

@@ -112,7 +112,7 @@ func (s *Store) Runs(_ context.Context, f store.RunFilter) (found []store.Run, _
 		for i := q.len - 1; i >= 0 && (f.Limit == 0 || len(found)-before < f.Limit); i-- {
 			r := q.at(i)
 			if (f.Before == 0 || r.ID < f.Before) && cmp.Or(f.Job, r.Job) == r.Job &&
-				cmp.Or(f.Task, r.Task) == r.Task && cmp.Or(f.State, r.State) == r.State {
+				cmp.Or(f.Task, r.Task) == r.Task && cmp.Or(f.State, r.State) == r.State && cmp.Or(f.Due, r.Due) == r.Due {
 				found = append(found, *r)
 			}
 		}

@@ -60,6 +60,7 @@ func (s *Step) Declare(f *Family, plans *Plans, d *Declaration) error {
 	case f.Plan.Source == "" || declared.Overwrite == "always" && d.Problem == "":
 	case declared.Overwrite == "never":
 		want, want.Source, want.Overwrite = have, declared.Source, declared.Overwrite
+		want.Homebound = declared.Homebound
 	default:
 		want = merge(f.Declared(), declared, have)
 	}

@@ -10,6 +10,7 @@ import (
 type Lane struct {
 	Task  string
 	Place string // run_on: selectors, joined by commas
+	Home  string // the source whose holders come first
 	Node  int64  // the node that a shard is meant for, or whose inbox this is
 	// Inbox lanes hold running rows that their owner must interrupt.
 	Inbox bool
@@ -19,6 +20,9 @@ type Lane struct {
 
 func (l Lane) String() string {
 	s := l.Task + sep + l.Place
+	if l.Home != "" {
+		s += ",," + l.Home // no selector is empty
+	}
 	switch {
 	case l.Inbox:
 		return s + sep + "!" + strconv.FormatInt(l.Node, 36)
@@ -34,7 +38,7 @@ func (l Lane) String() string {
 func ParseLane(s string) (l Lane) {
 	l.Task, s, _ = strings.Cut(s, sep)
 	l.Place, s, _ = strings.Cut(s, sep)
-	if s != "" {
+	if l.Place, l.Home, _ = strings.Cut(l.Place, ",,"); s != "" {
 		l.Inbox, l.Fans = s[0] == '!', s[0] == '*'
 		l.Node, _ = strconv.ParseInt(s[1:], 36, 64)
 	}

@@ -133,7 +133,11 @@ func (ps *Plans) parse(p *Plan) error {
 	if own := p.When.Zone(); own != nil && own.String() != loc.String() {
 		return Invalid("zone", "%s contradicts the %s in the schedule; keep one of the two", p.Zone, own)
 	}
-	p.Lane = Lane{Task: p.Task, Place: place, Fans: p.fansOut()}.String()
+	lane := Lane{Task: p.Task, Place: place, Fans: p.fansOut()}
+	if p.Homebound {
+		lane.Home = p.Source
+	}
+	p.Lane = lane.String()
 	return p.check(p.When.Kind)
 }
 

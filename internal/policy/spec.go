@@ -62,6 +62,7 @@ type Spec struct {
 	Calendar     string        `json:"calendar,omitempty"`
 	Overwrite    string        `json:"overwrite,omitempty"`
 	Source       string        `json:"source,omitempty"`
+	Homebound    bool          `json:"homebound,omitempty"` // it goes to nodes that hold its source, while there are any
 }
 
 // List is a comparable list of strings.

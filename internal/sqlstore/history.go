@@ -62,6 +62,7 @@ func (s *Store) Runs(ctx context.Context, f store.RunFilter) (list []run, err er
 	w.add(f.Job != "", "job = ?", f.Job)
 	w.add(f.Task != "", "task = ?", f.Task)
 	w.add(f.State != "", "state = ?", f.State)
+	w.add(f.Due != 0, "due = ?", f.Due)
 	w.add(f.Trouble, "class > 0")
 	w.add(f.Before != 0, "id < ?", f.Before)
 	err = s.query(ctx, func(sc Scanner) error {

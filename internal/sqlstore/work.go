@@ -11,7 +11,11 @@ import (
 	"github.com/belfry/belfry/internal/store"
 )
 
-const tidyWithin = 5 * time.Second
+const (
+	tidyWithin = 5 * time.Second
+	// silence is how long a server gets for the store's own statements around a task.
+	silence = time.Minute
+)
 
 // Work implements store.Store.
 func (s *Store) Work(ctx context.Context, w store.Work) error {
@@ -66,6 +70,10 @@ func (s *Store) work(ctx context.Context, conn *sql.Conn, w store.Work) (guarded
 	if !s.traits.OneWriter {
 		opts.Isolation = sql.LevelReadCommitted
 	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	watchdog := time.AfterFunc(silence, cancel)
+	defer watchdog.Stop()
 	var tx *sql.Tx
 	begin := func() (err error) {
 		if tx, err = conn.BeginTx(ctx, &opts); err != nil {
@@ -80,7 +88,9 @@ func (s *Store) work(ctx context.Context, conn *sql.Conn, w store.Work) (guarded
 		return false, fmt.Errorf("%w: %w", store.ErrNotBegun, err)
 	}
 	defer func() { _ = tx.Rollback() }()
-	if err := w.Task(tx); err != nil {
+	watchdog.Stop()
+	err = w.Task(tx)
+	if watchdog.Reset(silence); err != nil {
 		return false, err
 	}
 	if s.d.Guard != "" {
@@ -88,7 +98,7 @@ func (s *Store) work(ctx context.Context, conn *sql.Conn, w store.Work) (guarded
 			return false, unfinished(err)
 		}
 	}
-	if err = w.Done(&session{d: s.d, conn: s.d.wrap(plain{tx}, Writing)}); err == nil {
+	if err = w.Done(ctx, &session{d: s.d, conn: s.d.wrap(plain{tx}, Writing)}); err == nil {
 		err = tx.Commit()
 	}
 	if err != nil && s.d.Conflict(err) {

@@ -30,6 +30,7 @@ type Probe struct {
 // RunFilter selects history. Zero fields select everything.
 type RunFilter struct {
 	Job, Task, State string
+	Due              int64
 	Trouble          bool  // any class but Ordinary
 	Before           int64 // exclusive bound on the id
 	Limit            int

@@ -117,7 +117,7 @@ type Traits struct {
 type Work struct {
 	Tag  int64 // names the transaction for Evict
 	Task func(*sql.Tx) error
-	Done func(Tx) error
+	Done func(context.Context, Tx) error
 }
 
 // Poll is the state of a store at a glance.
