@@ -34,7 +34,7 @@ type Attempt struct {
 	slot   int // in Engine.running
 	ctx    context.Context
 	cancel context.CancelCauseFunc
-	log    runLog
+	log    *runLog
 	result policy.Result
 	swept  bool // the claim of a dead node
 	// ranVerbs is set when the task has edited jobs in its own transaction.
@@ -56,9 +56,22 @@ var (
 )
 
 func (e *Engine) newAttempt(base context.Context, j *policy.Job, t *task) *Attempt {
-	a := &Attempt{Plan: j.Plan, Cur: j.Running(), Part: j.St.Part, Trace: j.St.Trace, e: e, row: j.Row, ask: j.St.Ask, task: t}
+	a, _ := e.workers.spare.Get().(*Attempt)
+	if a == nil {
+		a = new(Attempt)
+	}
+	a.Plan, a.Cur, a.Part, a.Trace, a.e, a.row, a.ask, a.task = j.Plan, j.Running(), j.St.Part, j.St.Trace, e, j.Row, j.St.Ask, t
+	a.log = &runLog{node: e.cfg.Logger, job: a.JobID(), attempt: a.Cur.Attempts + 1}
 	a.ctx, a.cancel = context.WithCancelCause(base)
 	return a
+}
+
+// recycle keeps a recorded attempt for another claim, unless a context that the
+// task may have kept still refers to it.
+func (e *Engine) recycle(a *Attempt) {
+	if !a.swept && !a.task.Tx {
+		e.workers.spare.Put(a)
+	}
 }
 
 // JobID returns the id of the job that a runs.

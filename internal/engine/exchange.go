@@ -49,6 +49,9 @@ func (e *Engine) exchange(ctx, base context.Context, t *turn) error {
 	e.unrecorded -= len(t.ended) - len(busy)
 	e.mu.Unlock()
 	clear(t.claimed)
+	for i := 0; i < len(t.ended) && busy == nil; i++ {
+		e.recycle(t.ended[i])
+	}
 	if len(busy) > 0 {
 		t.held, t.heldTil = append(t.held, busy...), s.Now+int64(heldFor)
 	}

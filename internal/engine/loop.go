@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/belfry/belfry/internal/policy"
@@ -23,7 +24,8 @@ const (
 // turn is one pass of the loop: the results to record and the lanes to scan.
 type turn struct {
 	// On a database server, a second loop records piles of results while the first claims.
-	recorder bool
+	recorder  bool
+	fakeClock bool
 
 	ended   []*Attempt
 	scans   []scan
@@ -53,7 +55,7 @@ func (e *Engine) loop(ctx, base context.Context, t *turn, wake signal) {
 	defer timer.Stop()
 	for failures := 0; ctx.Err() == nil; {
 		if wait := e.plan(t); len(t.ended)+len(t.scans) == 0 {
-			e.rest(ctx, timer, wake, wait)
+			t.rest(ctx, timer, wake, wait)
 			continue
 		}
 		err := e.exchange(ctx, base, t)
@@ -68,11 +70,13 @@ func (e *Engine) loop(ctx, base context.Context, t *turn, wake signal) {
 }
 
 // rest sleeps for at most wait. The last stretch is slept outside Go's timers,
-// which are coarse; but not for local stores, which may be on a test's fake clock.
-func (e *Engine) rest(ctx context.Context, timer *time.Timer, wake signal, wait time.Duration) {
-	if e.traits.Clock == nil && wait < maxSleep {
+// which are coarse, unless that does not move the clock: then it is a test's.
+func (t *turn) rest(ctx context.Context, timer *time.Timer, wake signal, wait time.Duration) {
+	if !t.fakeClock && wait < maxSleep {
 		if wait <= timerGrain {
+			began := time.Now()
 			nap(min(wait, timerGrain/4))
+			t.fakeClock = time.Since(began) == 0
 			return
 		}
 		wait -= timerGrain
@@ -99,14 +103,13 @@ func (e *Engine) plan(t *turn) time.Duration {
 	}
 	t.scans = t.scans[:0]
 	// What is not recorded runs again after a crash, so claims do not get far ahead.
-	if !t.recorder && !e.node.Stopping && e.leased() && (len(e.ended) < 2*maxBatch || e.rushing(now)) {
+	if !t.recorder && !e.node.Stopping && e.leased() && len(e.ended) < 2*maxBatch {
 		next = min(next, e.planScans(t, now))
 	}
-	n := e.toRecord(t, now)
+	n := e.toRecord(t)
 	clear(t.ended)
 	t.ended = append(t.ended[:0], e.ended[:n]...)
-	clear(e.ended[:n])
-	e.ended = e.ended[n:]
+	e.ended = slices.Delete(e.ended, 0, n)
 
 	if e.unrecorded == 0 && len(e.running) == 0 && e.lease.idle != nil {
 		close(e.lease.idle)
@@ -116,10 +119,8 @@ func (e *Engine) plan(t *turn) time.Duration {
 }
 
 // toRecord returns how many of the waiting results t takes.
-func (e *Engine) toRecord(t *turn, now int64) int {
+func (e *Engine) toRecord(t *turn) int {
 	switch pile := len(e.ended) >= minPile; {
-	case pile && e.rushing(now) && (len(t.scans) > 0 || len(e.workers.ready) > 0):
-		return 0
 	case pile && !t.recorder && !e.traits.OneWriter:
 		e.pile.raise()
 		return 0
@@ -127,16 +128,6 @@ func (e *Engine) toRecord(t *turn, now int64) int {
 		return 0
 	}
 	return min(len(e.ended), t.limit)
-}
-
-// rushing reports whether results can wait for a burst to be started. In memory
-// they can for a moment, as a crash would lose them either way.
-func (e *Engine) rushing(now int64) bool {
-	if !e.traits.Private || len(e.ended) == 0 {
-		return false
-	}
-	waited := now - e.ended[0].result.Ended
-	return waited > 0 && waited < int64(100*time.Millisecond)
 }
 
 // planScans picks the lanes that are due, in turn, and returns when the next one will be.

@@ -21,24 +21,22 @@ const (
 // runLog is the bounded log of one attempt. It is its own root slog.Handler, so
 // that a run which logs nothing pays for nothing.
 type runLog struct {
-	a *Attempt
+	node    *slog.Logger
+	job     string
+	attempt int
 
-	mu         sync.Mutex
-	head, tail []byte
-	written    int
+	mu      sync.Mutex
+	kept    []byte // the head, and then up to twice the tail
+	written int
 }
 
 // Log returns a logger that writes to the run's history, and to the node's own log.
-func (a *Attempt) Log() *slog.Logger {
-	a.log.a = a
-	return slog.New(&a.log)
-}
+func (a *Attempt) Log() *slog.Logger { return slog.New(a.log) }
 
 func (l *runLog) handler() slog.Handler {
-	a := l.a
 	return slog.NewMultiHandler(
 		slog.NewTextHandler(l, &slog.HandlerOptions{Level: slog.LevelDebug}),
-		a.e.cfg.Logger.Handler().WithAttrs([]slog.Attr{slog.String("job", a.JobID()), slog.Int("attempt", a.Cur.Attempts+1)}),
+		l.node.Handler().WithAttrs([]slog.Attr{slog.String("job", l.job), slog.Int("attempt", l.attempt)}),
 	)
 }
 
@@ -54,10 +52,9 @@ func (l *runLog) Write(p []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.written += len(p)
-	n := min(len(p), logHead-len(l.head))
-	l.head = append(l.head, p[:n]...)
-	if l.tail = append(l.tail, p[max(n, len(p)-logTail):]...); len(l.tail) > 2*logTail {
-		l.tail = append(l.tail[:0], l.tail[len(l.tail)-logTail:]...)
+	n := min(len(p), max(0, logHead-len(l.kept)))
+	if l.kept = append(append(l.kept, p[:n]...), p[max(n, len(p)-logTail):]...); len(l.kept) > logHead+2*logTail {
+		l.kept = append(l.kept[:logHead], l.kept[len(l.kept)-logTail:]...)
 	}
 	return len(p), nil
 }
@@ -71,11 +68,10 @@ func (l *runLog) size() int {
 func (l *runLog) text() string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	tail := l.tail[max(0, len(l.tail)-logTail):]
-	if cut := l.written - len(l.head) - len(tail); cut > 0 {
-		return fmt.Sprintf("%s\n… %d bytes left out …\n%s", l.head, cut, tail)
+	if cut := l.written - logHead - logTail; cut > 0 {
+		return fmt.Sprintf("%s\n… %d bytes left out …\n%s", l.kept[:logHead], cut, l.kept[len(l.kept)-logTail:])
 	}
-	return string(l.head) + string(tail)
+	return string(l.kept)
 }
 
 // logName names the document that holds the log of a claim while it runs.
@@ -136,9 +132,20 @@ func (e *Engine) liveLogs(ctx context.Context, rows []store.Row) (map[string]str
 	return logs, err
 }
 
+// glimpse is what may be used of a running attempt without holding e.mu.
+type glimpse struct {
+	row    store.Row
+	log    *runLog
+	cancel context.CancelCauseFunc
+}
+
 // attempts returns the attempts that are running now.
-func (e *Engine) attempts() []*Attempt {
+func (e *Engine) attempts() []glimpse {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return append([]*Attempt(nil), e.running...)
+	list := make([]glimpse, len(e.running))
+	for i, a := range e.running {
+		list[i] = glimpse{a.row, a.log, a.cancel}
+	}
+	return list
 }

@@ -1,13 +1,17 @@
 package engine
 
-import "context"
+import (
+	"context"
+	"sync"
+)
 
 // workers starts claimed attempts. A goroutine that takes one first makes sure
 // that another is on its way for the rest, so no attempt waits for a slow one; and
 // quick ones share a few goroutines, whose stacks have already grown.
 type workers struct {
 	ready    []*Attempt
-	starting bool // a goroutine has been started and has not yet looked at ready
+	starting bool      // a goroutine has been started and has not yet looked at ready
+	spare    sync.Pool // of *Attempt
 }
 
 // launch starts attempts. The caller holds e.mu.
