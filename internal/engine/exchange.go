@@ -178,16 +178,18 @@ func (e *Engine) holdParents(ctx context.Context, tx store.Tx, rows []store.Row)
 	return parents, err
 }
 
-// claim scans the turn's lanes, those with a backlog last, so that they get what the others leave.
+// claim scans the turn's lanes. Each may take its share of what the ones before it have left.
 func (e *Engine) claim(ctx, base context.Context, tx store.Tx, t *turn) error {
 	s := &t.step
 	e.mu.Lock()
 	s.Node = policy.Peer{ID: e.node.ID, Name: e.node.Name}
 	e.mu.Unlock()
-	slices.SortStableFunc(t.scans, func(a, b scan) int { return btoi(a.lane.backlog) - btoi(b.lane.backlog) })
 	budget := t.limit
 	for i := range t.scans {
 		sc := &t.scans[i]
+		if sc.lane.backlog {
+			budget = min(budget, t.backlogLimit)
+		}
 		limit, left := budget, len(t.scans)-i
 		e.mu.Lock()
 		peers := sc.lane.peers
@@ -203,7 +205,7 @@ func (e *Engine) claim(ctx, base context.Context, tx store.Tx, t *turn) error {
 			sc.head, sc.full = sc.from, true
 			continue
 		}
-		rows, err := tx.Due(ctx, store.Scan{Lane: sc.lane.name, From: sc.from, Until: s.Now, Limit: limit}, t.rows[:0])
+		rows, err := tx.Due(ctx, store.Scan{Lane: sc.lane.name, From: sc.from, Until: s.Now, Limit: limit, Shared: peers > 1}, t.rows[:0])
 		if err != nil {
 			return err
 		}

@@ -20,7 +20,7 @@ const (
 type lanes struct {
 	byName map[string]*lane
 	served []*lane
-	next   int // where the next turn starts in served
+	next   [2]int // where the next turn starts in served: without a backlog, and with one
 }
 
 type lane struct {

@@ -17,6 +17,8 @@ const (
 	maxSleep = time.Second
 	// stagger parts the nodes that wake for the same row, so that they take turns.
 	stagger = time.Millisecond
+	// clearWay is how long before other work is due that a backlog's batches shrink.
+	clearWay = 20 * time.Millisecond
 	// heldFor is how long a result waits when another transaction holds its row.
 	heldFor = 20 * time.Millisecond
 )
@@ -27,11 +29,12 @@ type turn struct {
 	recorder  bool
 	fakeClock bool
 
-	ended   []*Attempt
-	scans   []scan
-	held    []*Attempt // results whose rows were busy, from earlier turns
-	heldTil int64
-	limit   int
+	ended        []*Attempt
+	scans        []scan
+	held         []*Attempt // results whose rows were busy, from earlier turns
+	heldTil      int64
+	limit        int // of claims, and of results
+	backlogLimit int // of claims from lanes with a backlog
 
 	step    policy.Step
 	flushed store.Extent
@@ -75,7 +78,7 @@ func (t *turn) rest(ctx context.Context, timer *time.Timer, wake signal, wait ti
 	if !t.fakeClock && wait < maxSleep {
 		if wait <= timerGrain {
 			began := time.Now()
-			nap(min(wait, timerGrain/4))
+			nap(wait)
 			t.fakeClock = time.Since(began) == 0
 			return
 		}
@@ -102,8 +105,7 @@ func (e *Engine) plan(t *turn) time.Duration {
 		next = t.heldTil
 	}
 	t.scans = t.scans[:0]
-	// What is not recorded runs again after a crash, so claims do not get far ahead.
-	if !t.recorder && !e.node.Stopping && e.leased() && len(e.ended) < 2*maxBatch {
+	if !t.recorder && !e.node.Stopping && e.leased() {
 		next = min(next, e.planScans(t, now))
 	}
 	n := e.toRecord(t)
@@ -130,23 +132,42 @@ func (e *Engine) toRecord(t *turn) int {
 	return min(len(e.ended), t.limit)
 }
 
-// planScans picks the lanes that are due, in turn, and returns when the next one will be.
+// planScans picks the lanes that are due, and returns when the next one will be.
+// Lanes with a backlog come last, and take turns.
 func (e *Engine) planScans(t *turn, now int64) int64 {
-	next, served, first := store.Never, e.lanes.served, e.lanes.next
-	for i := 0; i < len(served) && len(t.scans) < maxTurnLanes; i++ {
+	next := e.pick(t, now, false)
+	// Other work that is due, or nearly, should not wait for a whole batch of backlog.
+	if t.backlogLimit = t.limit; len(t.scans) > 0 && len(t.scans) < maxTurnLanes || next-now < int64(clearWay) {
+		t.backlogLimit = max(t.limit/4, 1)
+	}
+	// What is not recorded runs again after a crash, so claims do not get far ahead.
+	if len(e.ended) < 2*maxBatch {
+		next = min(next, e.pick(t, now, true))
+	}
+	return next
+}
+
+// pick adds due lanes, with or without a backlog, to the turn.
+func (e *Engine) pick(t *turn, now int64, backlog bool) int64 {
+	next, served, turn := store.Never, e.lanes.served, &e.lanes.next[btoi(backlog)]
+	for i, first, n := 0, *turn, maxTurnLanes; i < len(served) && n > 0; i++ {
 		l := served[(first+i)%len(served)]
+		if l.backlog != backlog {
+			continue
+		}
 		if at := l.ready(now); at > now {
 			next = min(next, at)
 			continue
 		}
-		if n, wait := e.room(l.task); n == 0 && !l.Fans {
+		if room, wait := e.room(l.task); room == 0 && !l.Fans {
 			if wait > 0 {
 				next = min(next, now+int64(wait))
 			}
 			continue
 		}
-		if len(t.scans) == 0 || len(t.scans) == maxTurnLanes-1 {
-			e.lanes.next = (first + i + 1) % len(served)
+		// The next turn starts after the last lane if this one is full, and else after the first.
+		if n--; *turn == first || n == 0 {
+			*turn = (first + i + 1) % len(served)
 		}
 		t.scans = append(t.scans, scan{lane: l, task: l.task, from: l.head})
 		l.head = nowhere // so that what is put during the exchange is not overwritten

@@ -44,7 +44,8 @@ type Dialect struct {
 	Arrays bool
 	// ForUpdate and SkipLocked end a select that locks.
 	ForUpdate, SkipLocked string
-	// GapLocks is set if, under repeatable read, locking a missing row locks the ids around it.
+	// GapLocks is set if a select locks more than it returns: the index entries that
+	// it passes and, under repeatable read, the ids around a missing row.
 	GapLocks bool
 	// ByID and ByLane follow the jobs table's name, to make a query use that index.
 	ByID, ByLane string

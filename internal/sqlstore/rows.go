@@ -171,31 +171,6 @@ func (s *session) versions(ctx context.Context, ids []string, lock string) (map[
 	return found, nil
 }
 
-// unowned is the part of a query that walks a lane from a cursor.
-func (s *session) unowned(scan store.Scan) (string, []any) {
-	from, args := s.d.From(scan.From.Wake, scan.From.ID)
-	return s.d.ByLane + " WHERE lane = ? AND " + from + " AND wake <= ? AND owner = 0 ORDER BY wake, id",
-		append(append([]any{scan.Lane}, args...), scan.Until)
-}
-
-func (s *session) Due(ctx context.Context, scan store.Scan, rows []row) ([]row, error) {
-	rest, args := s.unowned(scan)
-	return s.selectRows(ctx, rows, rest+" LIMIT ?"+s.d.SkipLocked, append(args, scan.Limit)...)
-}
-
-func (s *session) Heads(ctx context.Context, scans []store.Scan) ([]store.Cursor, error) {
-	heads := make([]store.Cursor, len(scans))
-	for i, scan := range scans {
-		heads[i].Wake, scan.Until = store.Never, store.Never-1
-		rest, args := s.unowned(scan)
-		err := s.query(ctx, func(sc Scanner) error { return sc.Scan(&heads[i].Wake, &heads[i].ID) }, "SELECT wake, id FROM belfry_jobs"+rest+" LIMIT 1", args...)
-		if err != nil {
-			return nil, err
-		}
-	}
-	return heads, nil
-}
-
 func (s *session) Apply(ctx context.Context, b *store.Batch) error {
 	if err := s.onRows(ctx, b.Delete, s.d.Delete); err != nil {
 		return err

@@ -51,6 +51,8 @@ type Scan struct {
 	From  Cursor
 	Until int64
 	Limit int
+	// Shared is a hint that other nodes scan the lane too.
+	Shared bool
 }
 
 // Batch is a set of writes, at most one for each row.

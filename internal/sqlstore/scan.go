@@ -1,0 +1,77 @@
+package sqlstore
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/belfry/belfry/internal/store"
+)
+
+// unowned is the part of a query that walks a lane from a cursor.
+func (s *session) unowned(scan store.Scan) (string, []any) {
+	from, args := s.d.From(scan.From.Wake, scan.From.ID)
+	return s.d.ByLane + " WHERE lane = ? AND " + from + " AND wake <= ? AND owner = 0 ORDER BY wake, id",
+		append(append([]any{scan.Lane}, args...), scan.Until)
+}
+
+func (s *session) Due(ctx context.Context, scan store.Scan, rows []row) ([]row, error) {
+	if s.d.GapLocks && scan.Shared {
+		return s.dueByID(ctx, scan, rows)
+	}
+	rest, args := s.unowned(scan)
+	return s.selectRows(ctx, rows, rest+" LIMIT ?"+s.d.SkipLocked, append(args, scan.Limit)...)
+}
+
+// dueByID finds rows first and then locks them. InnoDB would keep a lock on each
+// index entry that a locking scan passes, and hold up the nodes that run those rows.
+func (s *session) dueByID(ctx context.Context, scan store.Scan, rows []row) ([]row, error) {
+	before := len(rows)
+	// Other nodes want the same rows. Page past theirs, but not for the last few of a batch.
+	for need := scan.Limit; need > scan.Limit/2; need = scan.Limit - (len(rows) - before) {
+		places, err := s.places(ctx, scan, need)
+		if err != nil {
+			return rows, err
+		}
+		for chunk := range chunks(s.d, places, nil) {
+			match, args := in(s.d, "id", pluck(chunk, func(c *store.Cursor) string { return c.ID }))
+			rest := s.d.ByID + " WHERE " + match + " AND lane = ? AND wake <= ? AND owner = 0" + s.d.SkipLocked
+			if rows, err = s.selectRows(ctx, rows, rest, append(args, scan.Lane, scan.Until)...); err != nil {
+				return rows, err
+			}
+		}
+		if len(places) < need {
+			break
+		}
+		scan.From = places[need-1]
+		scan.From.ID += "\x01" // the least id after it
+	}
+	slices.SortFunc(rows[before:], func(a, b row) int { return cmp.Or(cmp.Compare(a.Wake, b.Wake), cmp.Compare(a.ID, b.ID)) })
+	// A row that was edited meanwhile may have been found twice.
+	return rows[:before+len(slices.CompactFunc(rows[before:], func(a, b row) bool { return a.ID == b.ID }))], nil
+}
+
+// places lists where a scan's first n rows are, without locking them.
+func (s *session) places(ctx context.Context, scan store.Scan, n int) (places []store.Cursor, err error) {
+	var c store.Cursor
+	rest, args := s.unowned(scan)
+	err = s.query(ctx, func(sc Scanner) error {
+		err := sc.Scan(&c.Wake, &c.ID)
+		places = append(places, c)
+		return err
+	}, "SELECT wake, id FROM belfry_jobs"+rest+limit(n), args...)
+	return places, err
+}
+
+func (s *session) Heads(ctx context.Context, scans []store.Scan) ([]store.Cursor, error) {
+	heads := make([]store.Cursor, len(scans))
+	for i, scan := range scans {
+		scan.Until = store.Never - 1
+		first, err := s.places(ctx, scan, 1)
+		if err != nil {
+			return nil, err
+		}
+		heads[i] = append(first, store.Cursor{Wake: store.Never})[0]
+	}
+	return heads, nil
+}
