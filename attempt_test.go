@@ -203,6 +203,24 @@ func TestMiddlewareAndTraceWrapEveryRun(t *testing.T) {
 	})
 }
 
+func TestAMiddlewareMayCallOnAfterItHasReturned(t *testing.T) {
+	on(t, inMemory, func(w *world) {
+		detach := func(next belfry.Handler) belfry.Handler {
+			return func(ctx context.Context, r *belfry.Run[json.RawMessage]) error {
+				time.AfterFunc(time.Minute, func() { _ = next(ctx, r) })
+				return nil
+			}
+		}
+		n := w.node(belfry.Config{Middleware: []belfry.Middleware{detach}}).run()
+		for _, id := range []string{"a", "b", "c"} {
+			n.put(job(id, belfry.Now, id))
+			time.Sleep(time.Second)
+		}
+		w.until(2 * time.Minute)
+		w.equal("calls", join(w.take(3), func(c *call) any { return fmt.Sprint(c.JobID, c.Args, c.Due.Second()) }), "aa0 bb1 cc2")
+	})
+}
+
 func TestKeysDifferByJobDueTimeAndIncarnation(t *testing.T) {
 	on(t, simulated, func(w *world) {
 		n := w.start()

@@ -53,13 +53,21 @@ func newRun[T any](a *engine.Attempt) *Run[T] {
 	return r
 }
 
-func decodeRun[T any](a *engine.Attempt, args []byte) (*Run[T], error) {
-	r := newRun[T](a)
-	if _, none := any(&r.Args).(*struct{}); none || len(args) == 0 {
-		return r, nil
+// retype returns raw without its argument. It stands in for newRun behind a
+// middleware, which may call on after the engine has reused the attempt.
+func retype[T any](raw *Run[json.RawMessage]) *Run[T] {
+	return &Run[T]{
+		JobID: raw.JobID, Task: raw.Task, Due: raw.Due, Attempt: raw.Attempt, Key: raw.Key,
+		Shard: raw.Shard, Shards: raw.Shards, ShardArg: raw.ShardArg, Log: raw.Log, Trace: raw.Trace,
 	}
-	if err := json.Unmarshal(args, &r.Args); err != nil {
-		return nil, Permanent(fmt.Errorf("args do not fit task %q: %w", r.Task, err))
+}
+
+func (r *Run[T]) decode(args string) error {
+	if _, none := any(&r.Args).(*struct{}); none || args == "" {
+		return nil
 	}
-	return r, nil
+	if err := json.Unmarshal([]byte(args), &r.Args); err != nil {
+		return Permanent(fmt.Errorf("args do not fit task %q: %w", r.Task, err))
+	}
+	return nil
 }

@@ -76,18 +76,17 @@ func (t *Task[T]) def(s *Scheduler, inTx bool, fn func(context.Context, *sql.Tx,
 	def := engine.Task{Tx: inTx, Concurrency: t.Concurrency, Rate: t.Rate, Check: checkArgs[T]}
 	def.Run = func(ctx context.Context, tx *sql.Tx, a *engine.Attempt) error {
 		if len(s.cfg.Middleware) == 0 {
-			r, err := decodeRun[T](a, []byte(a.Args()))
-			if err != nil {
+			r := newRun[T](a)
+			if err := r.decode(a.Args()); err != nil {
 				return err
 			}
 			return fn(ctx, tx, r)
 		}
 		next := Handler(func(ctx context.Context, raw *Run[json.RawMessage]) error {
-			r, err := decodeRun[T](a, raw.Args)
-			if err != nil {
+			r := retype[T](raw)
+			if err := r.decode(string(raw.Args)); err != nil {
 				return err
 			}
-			r.Log = raw.Log
 			return fn(ctx, tx, r)
 		})
 		for _, wrap := range slices.Backward(s.cfg.Middleware) {
@@ -101,8 +100,8 @@ func (t *Task[T]) def(s *Scheduler, inTx bool, fn func(context.Context, *sql.Tx,
 	}
 	if hook := t.AfterShards; hook != nil {
 		def.Hook = func(ctx context.Context, a *engine.Attempt) error {
-			r, err := decodeRun[T](a, []byte(a.Args()))
-			if err != nil {
+			r := newRun[T](a)
+			if err := r.decode(a.Args()); err != nil {
 				return err
 			}
 			return hook(ctx, r, a.Part.Failed)
