@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v4"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/belfry/belfry/cron"
@@ -22,7 +22,7 @@ func convert(t *testing.T, src string, opts Options) ([]job, []string) {
 		t.Fatal(err)
 	}
 	var file struct{ Jobs []job }
-	if err := yaml.UnmarshalWithOptions(result.YAML, &file, yaml.Strict()); err != nil {
+	if err := yaml.Load(result.YAML, &file, yaml.WithKnownFields()); err != nil {
 		t.Fatalf("%v\n%s", err, result.YAML)
 	}
 	return file.Jobs, result.Notes

@@ -3,9 +3,8 @@ package crontab
 import (
 	"bytes"
 	"fmt"
-	"strconv"
 
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v4"
 )
 
 type job struct {
@@ -31,8 +30,10 @@ type args struct {
 // A text is always quoted, so that YAML cannot take it for anything else.
 type text string
 
-// MarshalYAML relies on every escape of Go's meaning the same in YAML.
-func (t text) MarshalYAML() ([]byte, error) { return []byte(strconv.Quote(string(t))), nil }
+// MarshalYAML quotes t.
+func (t text) MarshalYAML() (any, error) {
+	return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: string(t)}, nil
+}
 
 const header = `# Imported from a crontab. As in cron, runs may overlap and missed runs are skipped.
 # Commands inherit the server's environment, PATH included, apart from their env.
@@ -48,8 +49,9 @@ func encode(jobs []job, notes []string) ([]byte, error) {
 	for _, note := range notes {
 		fmt.Fprintf(b, "#   %s\n", note)
 	}
-	if err := yaml.NewEncoder(b, yaml.IndentSequence(true)).Encode(map[string][]job{"jobs": jobs}); err != nil {
+	body, err := yaml.Dump(map[string][]job{"jobs": jobs}, yaml.WithIndent(2), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1))
+	if err != nil {
 		return nil, fmt.Errorf("write the jobs file: %w", err)
 	}
-	return b.Bytes(), nil
+	return append(b.Bytes(), body...), nil
 }
