@@ -31,7 +31,8 @@ type Source struct {
 	// keeps its last good one, if any, and shows the problem.
 	Problems map[string]string
 	// Homebound, if set, picks the jobs that other nodes might Decline. While a
-	// node that holds this source can run such a job, no other is given it.
+	// node whose own version of this source has such a job, with the same task and
+	// arguments, can run it, no other is given it.
 	Homebound func(Job) bool
 }
 
@@ -85,7 +86,7 @@ func (s *Scheduler) declare(ctx context.Context, src Source, replace bool) error
 // declaration applies the configuration to a declared job, and reports whether it is on.
 func (s *Scheduler) declaration(job Job, source string) (policy.Declaration, bool, error) {
 	job.Schedule = cmp.Or(Schedule(s.cfg.Schedules[job.ID]), job.Schedule)
-	if job.Schedule == Off || slices.Contains(s.cfg.Exclude, job.ID) {
+	if policy.Tidy(string(job.Schedule)) == string(Off) || slices.Contains(s.cfg.Exclude, job.ID) {
 		return policy.Declaration{}, false, nil
 	}
 	d, def, err := job.draft(s.e, source)

@@ -33,6 +33,24 @@ func TestARunsLogKeepsItsBeginningAndItsEnd(t *testing.T) {
 	})
 }
 
+func TestRunsOfOneDueTime(t *testing.T) {
+	on(t, everywhere, func(w *world) {
+		n := w.start()
+		n.put(job("j", belfry.Manual, "hold", `"attempts": 2`))
+		w.ok(n.RunNow(w.ctx, "j"))
+		first := w.next()
+		first.end(belfry.RetryAfter(time.Millisecond, errBoom))
+		w.next().end(nil)
+		n.wantHistory("j", "failed succeeded")
+		w.ok(n.RunNow(w.ctx, "j"))
+		second := w.next()
+		for due, want := range map[time.Time]string{first.Due.UTC(): "succeeded failed", second.Due.In(time.FixedZone("", 3600)): "running", first.Due.Add(-1): ""} {
+			runs := collect(w, n.Runs(w.ctx, belfry.RunFilter{Job: "j", Due: due}))
+			w.equal(fmt.Sprint("runs due at ", due), join(runs, func(r belfry.RunInfo) any { return r.State }), want)
+		}
+	})
+}
+
 func TestTheNodesLogIsQuietUntilSomethingFails(t *testing.T) {
 	on(t, inMemory, func(w *world) {
 		var log bytes.Buffer

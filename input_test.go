@@ -31,6 +31,11 @@ func TestBadInputNamesTheFieldAndChangesNothing(t *testing.T) {
 		{`"schedule": "@at 0001-01-01T00:00:00Z"`, "schedule", "1970-2261"},
 		{`"schedule": "@now please"`, "schedule", "takes nothing"},
 		{`"schedule": "@trigger"`, "schedule", "needs a name"},
+		{`"schedule": "5m"`, "schedule", `write "@every 5m" to repeat, or "@in 5m"`},
+		{`"schedule": "2030-03-01T09:00:00Z"`, "schedule", `write "@at 2030-03-01T09:00:00Z"`},
+		{`"schedule": "every 5m"`, "schedule", "@every 5m"},
+		{`"schedule": "@evry 1h"`, "schedule", "@every 5m"},
+		{`"schedule": "“0 9 * * *”"`, "schedule", "quotation marks"},
 		{`"schedule": "@once"`, "schedule", "@once"},
 		{`"schedule": ` + long(3000), "schedule", "the limit is 2048"},
 		{`"zone": "Mars/Olympus"`, "zone", "Mars/Olympus"},
@@ -79,6 +84,21 @@ func TestBadInputNamesTheFieldAndChangesNothing(t *testing.T) {
 
 		n.put(job("timer", "@in 1h", "ok", `"end": "2000-01-02"`))
 		w.refused(n.edit("timer", func(j *belfry.Job) { j.InitialDelay = 2 * day }), "end", "would never run")
+	})
+}
+
+func TestAPastedScheduleIsStoredAsIfTyped(t *testing.T) {
+	on(t, inMemory, func(w *world) {
+		n := w.node(belfry.Config{})
+		for pasted, typed := range map[belfry.Schedule]belfry.Schedule{
+			"\u00a0０\t９\u3000＊ * MON–FRI\n": "0 9 * * MON-FRI",
+			"\u200b＠every\u00a0５m":          "@every 5m",
+			"＠at 2030-03-01  09：00":         "@at 2030-03-01T09:00:00+08:00",
+			"@trigger 结算（夜）":                "@trigger 结算（夜）",
+		} {
+			n.put(job("j", pasted, "ok", `"zone": " GMT＋08:00"`))
+			w.equal("schedule and zone", []any{n.get("j").Schedule, n.get("j").Zone}, []any{typed, "GMT+08:00"})
+		}
 	})
 }
 

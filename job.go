@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/belfry/belfry/internal/engine"
+	"github.com/belfry/belfry/internal/plain"
 	"github.com/belfry/belfry/internal/policy"
 )
 
@@ -101,7 +102,7 @@ const (
 // draft checks j, as declared by source if that is set.
 func (j *Job) draft(e *engine.Engine, source string) (policy.Draft, policy.Def, error) {
 	def := policy.Def{Spec: policy.Spec{
-		Task: j.Task, Schedule: string(j.Schedule), Zone: j.Zone, InitialDelay: j.InitialDelay,
+		Task: j.Task, Schedule: policy.Tidy(string(j.Schedule)), Zone: plain.Text(j.Zone), InitialDelay: j.InitialDelay,
 		Paused: j.Paused, Description: j.Description, Timeout: j.Timeout, Attempts: j.Attempts,
 		Misfire: string(j.Misfire), Expire: j.Expire, Overlap: string(j.Overlap), AtMostOnce: j.AtMostOnce,
 		Shards: j.Shards, Broadcast: j.Broadcast, Calendar: j.Calendar, Overwrite: string(j.Overwrite), Source: source,

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/belfry/belfry/internal/plain"
 )
 
 // maxLength leaves room to list every value of all seven fields.
@@ -44,7 +46,7 @@ func Parse(s string) (*Expr, error) {
 	if len(s) > maxLength {
 		return nil, &Error{Reason: fmt.Sprintf("the expression is %d bytes long; the limit is %d", len(s), maxLength)}
 	}
-	p := parser{e: &Expr{text: clean(s)}}
+	p := parser{e: &Expr{text: plain.Text(s)}}
 	if err := p.parse(); err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/belfry/belfry"
 	"github.com/belfry/belfry/cron"
 	"github.com/belfry/belfry/internal/engine"
+	"github.com/belfry/belfry/internal/policy"
 	"github.com/belfry/belfry/internal/spell"
 	"github.com/belfry/belfry/internal/yamlfile"
 	"github.com/belfry/belfry/tasks"
@@ -180,7 +181,7 @@ func decodeJob(n *yamlfile.Node) (job belfry.Job, err error) {
 		}
 		return job, err
 	}
-	if inOneLine {
+	if job.Schedule = belfry.Schedule(policy.Tidy(string(job.Schedule))); inOneLine {
 		if job.ShardArgs, err = belfry.ParseShardArgs(shardArgs.Value.Text); err != nil {
 			return job, yamlfile.Errorf(shardArgs.Line, "shard_args: %w", err)
 		}

@@ -63,6 +63,8 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 		"UTF-16BE":  utf16(unicode.BigEndian),
 		"unquoted":  strings.NewReplacer(`"*/5 * * * *"`, "*/5 * * * *  # often", `"@daily"`, "@daily ").Replace(clean),
 		"documents": "---\n# none\n---\n" + strings.Replace(clean, "  - id: b", "---\njobs:\n  - id: b", 1) + "...\n",
+		"joined":    "\ufeff" + strings.Replace(clean, "  - id: b", "---\r\n\ufeffjobs:\n  - id: b", 1),
+		"pasted":    strings.Replace(clean, "*/5 * * * *", "\u00a0＊/５\t* *\u3000* * ", 1),
 		"list":      strings.TrimPrefix(clean, "jobs:\n"),
 		"JSON":      "{\n\t\"jobs\": " + strings.NewReplacer("😀", `\ud83d\ude00`, "/", `\/`).Replace(want) + "\n}",
 		"anchors": `defaults: &d {task: exec, schedule: "@daily", args: {command: "a\nb\n"}}
@@ -99,6 +101,8 @@ func TestFileKeepsSpelling(t *testing.T) {
 		exec + "command: |\n      schedule: @daily\n":                                              `"schedule: @daily\n"`,
 		"- id: a\n  task: t\n  schedule: * * * ? * FRI#3":                                          `"schedule":"* * * ? * FRI#3"`,
 		"zone: UTC\noverwrite: never\njobs:\n" + job + "id: a":                                     `"zone":"UTC","overwrite":"never"`,
+		"- id: a\n  task: t\n  schedule: - # off":                                                  `"schedule":"-"`,
+		"- id: a\n  task: t\n  schedule: quartz: 0 0 9 ? * 2":                                      `"schedule":"quartz: 0 0 9 ? * 2"`,
 		"jobs: []": "null",
 	} {
 		if got := jobsOf(t, text); !strings.Contains(got, strings.ReplaceAll(want, "“", `"`)) {
@@ -135,6 +139,8 @@ func TestFileFaultsNameTheirLine(t *testing.T) {
 		{job + "    description: \xc8\xd5", ":5: this is not UTF-8"},
 		{http + "      ulr: http://a", `:7: job "a": args: ulr: unknown field; did you mean "url"?`},
 		{http + "      url: ftp://a", `:7: job "a": args: url: must start with http`},
+		{http + "      headers: {Accept: text/html,text/plain}", `:7: "text/plain" has no value; inside { } a comma ends a value`},
+		{job + "    a: 1", `:5: job "a": a: unknown field; the fields are`},
 		{job + "zone: Mars/Olympus", ":5: zone: "},
 		{job + "secret_hosts: [https://a]", ":5: secret_hosts: give a host"},
 		{job + "alerts:\n  channels:\n    - typ: slack", `:7: alerts: channels: typ: unknown field; did you mean "type"?`},

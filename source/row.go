@@ -102,7 +102,7 @@ func (t Table) class(name string) belfry.Job {
 func (t Table) quartzJob(r row) (belfry.Job, error) {
 	job := t.class(r["task_class"])
 	job.ID, job.Description = r["task_code"], cmp.Or(r["task_name"], job.Description)
-	conf := r["task_conf"]
+	conf := policy.Tidy(r["task_conf"])
 	if conf != "" && conf != string(belfry.Off) && !strings.HasPrefix(conf, "@") && !hasDialect(conf) {
 		conf = "quartz:" + conf
 	}

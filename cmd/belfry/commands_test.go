@@ -38,6 +38,10 @@ func TestCheck(t *testing.T) {
 	if out, _ := m.command("check", "jobs.yaml").CombinedOutput(); !strings.Contains(string(out), `task "htpp" is not http or exec`) {
 		t.Errorf("%s", out)
 	}
+	m.write("jobs.yaml", execJob("a", "0 0 0 1 1 ? 2020", "date > out"))
+	if out, _ := m.command("check", "jobs.yaml", "--json").CombinedOutput(); !strings.Contains(string(out), "last time has passed") || !strings.Contains(string(out), "date > out") {
+		t.Errorf("%s", out)
+	}
 	m.write("jobs.yaml", "- {id: a}\n- {id: b}")
 	m.fails("\njobs.yaml:2: ", "check", "jobs.yaml")
 }

@@ -36,6 +36,7 @@ func checkCommand() *cobra.Command {
 			if asJSON {
 				enc := json.NewEncoder(cmd.OutOrStdout())
 				enc.SetIndent("", "  ")
+				enc.SetEscapeHTML(false)
 				return enc.Encode(server.Summarize(f))
 			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s is valid: %d job(s), %d table(s), %d calendar(s)\n", f.Path, len(f.Jobs), len(f.Tables), len(f.Calendars))

@@ -137,7 +137,7 @@ func (s *Step) cutShort(j *Job) (Result, bool) {
 	case part != nil && part.Only != "" && part.Only != s.Node.Name:
 		return Result{Kind: Dropped, State: Missed, Reason: fmt.Sprintf("node %s left or was drained", part.Only)}, true
 	case (cur.Yields || j.held()) && j.nextTurn() <= s.Now:
-		return Result{Kind: Dropped, State: Skipped, Reason: "the next run superseded its retry"}, true
+		return Result{Kind: Dropped, State: Skipped, Reason: Superseded}, true
 	}
 	return s.expiry(j.Plan, cur.Due)
 }

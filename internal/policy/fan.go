@@ -82,7 +82,7 @@ func (s *Step) addPart(j *Job, cur Occurrence, part Part) {
 	// A part's Due is the job's next time, which its retries yield to.
 	child := Job{Row: store.Row{ID: id, Born: j.Born, Due: j.NextDue(), Args: j.Args, Version: s.Version}, Plan: j.Plan}
 	cur.Leads, cur.RetryAt, cur.Yields, cur.Forced = false, s.Now, false, cur.Forced || part.Hook
-	child.St = State{Current: cur, Part: &part, Trace: j.St.Trace}
+	child.St = State{Current: cur, Part: &part, Trace: j.St.Trace, Versions: j.St.Versions}
 	child.seal(s.Now)
 	s.Insert = append(s.Insert, child.Row)
 	j.St.Fan.Open++

@@ -36,6 +36,8 @@ type State struct {
 	Fan       *Fan       `json:"fan,omitempty"`
 	Part      *Part      `json:"part,omitempty"`
 	Declared  *Def       `json:"declared,omitempty"` // what the source said, if the job differs from it
+	// Versions names those of its source that have a homebound job, if some live ones do not.
+	Versions string `json:"versions,omitempty"`
 
 	Problem  string `json:"problem,omitempty"` // as its source reports
 	Stuck    string `json:"stuck,omitempty"`   // why the last node to try could not run it
@@ -225,12 +227,12 @@ func (j *Job) seal(now int64) {
 		j.Lane = Lane{Task: j.Plan.Task, Node: j.Owner, Inbox: true}.String()
 	case part != nil:
 		lane := ParseLane(j.Plan.Lane)
-		lane.Node, lane.Fans = part.Node, false
+		lane.Node, lane.Fans, lane.Versions = part.Node, false, j.St.Versions
 		j.Lane = lane.String()
-	case j.St.Fan != nil && !j.Plan.fansOut():
-		// It has been edited since. In its parts' lane, one scan could both displace and claim them.
+	case j.St.Versions != "" || j.St.Fan != nil && !j.Plan.fansOut():
+		// One that was edited while it had parts stays out of their lane, where one scan could both displace and claim them.
 		lane := ParseLane(j.Plan.Lane)
-		lane.Fans = true
+		lane.Fans, lane.Versions = lane.Fans || j.St.Fan != nil, j.St.Versions
 		j.Lane = lane.String()
 	default:
 		j.Lane = j.Plan.Lane

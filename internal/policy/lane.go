@@ -11,7 +11,9 @@ type Lane struct {
 	Task  string
 	Place string // run_on: selectors, joined by commas
 	Home  string // the source whose holders come first
-	Node  int64  // the node that a shard is meant for, or whose inbox this is
+	// Versions narrows Home to the holders of some of its versions.
+	Versions string
+	Node     int64 // the node that a shard is meant for, or whose inbox this is
 	// Inbox lanes hold running rows that their owner must interrupt.
 	Inbox bool
 	// Fans lanes hold jobs that only make parts, and so need no worker.
@@ -21,7 +23,7 @@ type Lane struct {
 func (l Lane) String() string {
 	s := l.Task + sep + l.Place
 	if l.Home != "" {
-		s += ",," + l.Home // no selector is empty
+		s += ",," + l.Versions + "," + l.Home // no selector is empty
 	}
 	switch {
 	case l.Inbox:
@@ -38,7 +40,8 @@ func (l Lane) String() string {
 func ParseLane(s string) (l Lane) {
 	l.Task, s, _ = strings.Cut(s, sep)
 	l.Place, s, _ = strings.Cut(s, sep)
-	if l.Place, l.Home, _ = strings.Cut(l.Place, ",,"); s != "" {
+	l.Place, l.Home, _ = strings.Cut(l.Place, ",,")
+	if l.Versions, l.Home, _ = strings.Cut(l.Home, ","); s != "" {
 		l.Inbox, l.Fans = s[0] == '!', s[0] == '*'
 		l.Node, _ = strconv.ParseInt(s[1:], 36, 64)
 	}

@@ -3,6 +3,7 @@ package policy
 import (
 	"encoding/json"
 	"strconv"
+	"strings"
 
 	"github.com/belfry/belfry/internal/store"
 )
@@ -18,6 +19,9 @@ const (
 	Missed      = "missed"
 	Expired     = "expired"
 )
+
+// Superseded is the reason of the skipped entry that ends a due time's retries.
+const Superseded = "the next run superseded its retry"
 
 // Troubled reports whether state is one that is kept longer.
 func Troubled(state string) bool { return state == Failed || state == Lost || state == Expired }
@@ -56,6 +60,14 @@ func Key(jobID string, born, due, shard int64, manual bool) string {
 		b = strconv.AppendInt(append(b, "-s"...), shard, 10)
 	}
 	return string(b)
+}
+
+// DueOf returns the due time that a key names, or zero if it is no key.
+func DueOf(key string) int64 {
+	_, rest, _ := strings.Cut(key, "-")
+	text, _, _ := strings.Cut(rest, "-")
+	due, _ := strconv.ParseInt(text, 32, 64)
+	return due
 }
 
 // Hash mixes seed and s, alike in every process and release.

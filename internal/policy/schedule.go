@@ -1,14 +1,17 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
 
 	"github.com/belfry/belfry/cron"
 	"github.com/belfry/belfry/internal/duration"
+	"github.com/belfry/belfry/internal/plain"
 	"github.com/belfry/belfry/internal/store"
 )
 
@@ -55,6 +58,21 @@ func cutWord(text string) (word, rest string) {
 	return strings.ToLower(word), rest
 }
 
+// Tidy returns a schedule as it is stored, so that one which was pasted is the
+// same as one which was typed. A trigger's name stays as it is.
+func Tidy(text string) string {
+	if len(text) > maxSchedule {
+		return text
+	}
+	tidy := plain.Text(text)
+	if tidy != text {
+		if word, _ := cutWord(tidy); word == "@trigger" {
+			return text
+		}
+	}
+	return tidy
+}
+
 func isOneOff(text string) bool {
 	if !strings.Contains(text, "@") {
 		return false
@@ -68,7 +86,7 @@ func ParseSchedule(text string, loc *time.Location) (Schedule, error) {
 	if len(text) > maxSchedule {
 		return Schedule{}, CheckText("schedule", text, maxSchedule)
 	}
-	s, err := parseSchedule(text, loc)
+	s, err := parseSchedule(Tidy(text), loc)
 	if err != nil {
 		return s, &FieldError{Field: "schedule", Err: err}
 	}
@@ -109,9 +127,30 @@ func parseSchedule(text string, loc *time.Location) (s Schedule, err error) {
 			err = fmt.Errorf("@trigger needs a name of up to %d bytes", MaxName)
 		}
 	default:
-		s.Expr, err = cron.Parse(text)
+		if s.Expr, err = cron.Parse(text); err != nil {
+			err = cmp.Or(notACron(word, rest), err)
+		}
 	}
 	return s, err
+}
+
+// notACron gives the cure for a text that was meant as another kind of schedule, or else nil.
+func notACron(word, rest string) error {
+	text := strings.TrimSpace(word + " " + rest)
+	if _, err := duration.Parse(text); err == nil && text != "0" {
+		return fmt.Errorf(`%.40q is only a duration; write "@every %[1]s" to repeat, or "@in %[1]s" to run once`, text)
+	}
+	if strings.Trim(text, `"'“”‘’`) != text {
+		return errors.New("it has quotation marks of its own; remove them or, in a jobs file, type straight ones")
+	}
+	if t, err := ParseTime(text); err == nil {
+		return fmt.Errorf(`it is only a time; write "@at %s"`, FormatTime(t))
+	}
+	if strings.HasPrefix(word, "@") || slices.Contains([]string{"every", "delay", "at", "in", "now", "manual", "daily", "hourly"}, word) {
+		return fmt.Errorf("%.40q is not a schedule; write a cron, @every 5m, @delay 5m, @at 2027-03-01 09:00, @in 10m, @now, @manual, "+
+			"@trigger NAME, or one of @hourly, @daily, @weekly, @monthly and @yearly with nothing after it", text)
+	}
+	return nil
 }
 
 func parseAt(text string, loc *time.Location) (int64, error) {

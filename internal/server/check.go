@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/belfry/belfry"
 	"github.com/belfry/belfry/calendar"
+	"github.com/belfry/belfry/cron"
 	"github.com/belfry/belfry/internal/dburl"
 	"github.com/belfry/belfry/internal/duration"
 	"github.com/belfry/belfry/internal/secret"
@@ -64,6 +66,9 @@ func doubts(f *source.File, job belfry.Job) (list []string) {
 	}
 	if job.Calendar != "" && !slices.ContainsFunc(f.Calendars, func(c calendar.Calendar) bool { return c.Name == job.Calendar }) {
 		list = append(list, fmt.Sprintf("calendar %q is not in this file, so it must be in the database", job.Calendar))
+	}
+	if expr, err := cron.Parse(string(job.Schedule)); err == nil && expr.Next(time.Now()).IsZero() || !job.End.IsZero() && job.End.Before(time.Now()) {
+		list = append(list, "its last time has passed, so it runs only when asked")
 	}
 	var args tasks.ExecArgs
 	if job.Task == tasks.Exec && json.Unmarshal(job.Args, &args) == nil && strings.Contains(args.Command, secret.Prefix) {

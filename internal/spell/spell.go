@@ -26,7 +26,7 @@ func Fields(t reflect.Type) (names []string) {
 // Unknown returns the error for a name that is not among the known ones.
 func Unknown(name string, known []string) error {
 	name = strings.ToLower(fmt.Sprintf("%.60s", name))
-	nearest, least := "", max(3, len(name)/2)
+	nearest, least := "", min(len(name), max(3, len(name)/2))
 	for _, k := range known {
 		if d := levenshtein.ComputeDistance(name, strings.ToLower(k)); d < least {
 			nearest, least = k, d

@@ -96,7 +96,7 @@ func (r *resolver) resolve(y *yaml.Node, depth int) (n *Node, err error) {
 		n.Kind, n.Items = List, children
 	case yaml.MappingNode:
 		n.Kind = Map
-		n.Fields, err = fields(children)
+		n.Fields, err = fields(children, y.Style&yaml.FlowStyle != 0)
 	default:
 		n.Text, n.plain = y.Value, y.Style == 0 || y.Style == yaml.TaggedStyle && y.Tag != "!!str"
 	}
@@ -117,7 +117,7 @@ func (r *resolver) within(line, depth int) error {
 }
 
 // fields pairs keys with values. A map's own entries win over merged ones, and earlier merges over later.
-func fields(pairs []*Node) ([]Field, error) {
+func fields(pairs []*Node, inBraces bool) ([]Field, error) {
 	var own, merged []Field
 	lines := make(map[string]int, len(pairs)/2)
 	for i := 0; i < len(pairs); i += 2 {
@@ -125,6 +125,8 @@ func fields(pairs []*Node) ([]Field, error) {
 		switch first, twice := lines[key.Text]; {
 		case key.Kind != Scalar:
 			return nil, Errorf(key.Line, "a key must be a word; put a value that starts with { in quotes")
+		case inBraces && i > 0 && pairs[i-1].plain && key.plain && value.plain && value.Text == "":
+			return nil, Errorf(key.Line, "%.40q has no value; inside { } a comma ends a value, so put one that has commas in quotes", key.Text)
 		case key.plain && key.Text == "<<":
 			for _, from := range value.Each() {
 				if from.Kind != Map {

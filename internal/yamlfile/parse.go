@@ -80,6 +80,7 @@ func decodeText(data []byte) (string, error) {
 		return "", err
 	}
 	text, line, values := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), 0, 0
+	text = strings.ReplaceAll(text, "\n\ufeff", "\n") // where files were joined
 	for s := range strings.Lines(text) {
 		if line++; !utf8.ValidString(s) || strings.ContainsRune(s, 0) {
 			return "", Errorf(line, "this is not UTF-8 text; save the file as UTF-8")
@@ -106,8 +107,8 @@ func decodeText(data []byte) (string, error) {
 	return text, nil
 }
 
-// bareSchedule matches a schedule that YAML would take for an alias or a reserved character.
-var bareSchedule = regexp.MustCompile(`^( *(?:- +)*schedule:[ \t]+)((?:@|\*[\s/,]).*?)([ \t]+#.*|[ \t]*)$`)
+// bareSchedule matches a schedule that YAML would take for an alias, a list, a map or a reserved character.
+var bareSchedule = regexp.MustCompile(`^( *(?:- +)*schedule:[ \t]+)(-|(?:@|\*[\s/,]|(?i:quartz|spring|unix): ).*?)([ \t]+#.*|[ \t]*)$`)
 
 // parseSchedules parses text as if every bare schedule were in quotes.
 func parseSchedules(text string) ([]*yaml.Node, error) {

@@ -1,17 +1,18 @@
-package cron
+// Package plain undoes what web pages, word processors and input methods do to a
+// schedule or a zone.
+package plain
 
 import (
 	"strings"
 	"unicode"
 )
 
-// clean undoes what web pages, word processors and input methods do to an
-// expression, and leaves single spaces between its words.
-func clean(s string) string {
+// Text returns s with ASCII for whatever stands for it, and single spaces between its words.
+func Text(s string) string {
 	if isClean(s) {
 		return s
 	}
-	return strings.Join(strings.Fields(strings.Map(plain, s)), " ")
+	return strings.Join(strings.Fields(strings.Map(ascii, s)), " ")
 }
 
 func isClean(s string) bool {
@@ -25,8 +26,8 @@ func isClean(s string) bool {
 	return prev != ' '
 }
 
-// plain returns the ASCII character that r stands for, or -1 if r is invisible.
-func plain(r rune) rune {
+// ascii returns the ASCII character that r stands for, or -1 if r is invisible.
+func ascii(r rune) rune {
 	switch {
 	case '！' <= r && r <= '～':
 		return r - '！' + '!'
