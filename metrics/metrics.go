@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/belfry/belfry"
+	"github.com/belfry/belfry/internal/policy"
 )
 
 // A client can put jobs of any task, so names that no node is known to have get
@@ -55,7 +56,7 @@ func New() *Metrics {
 			Name: "belfry_runs_total", Help: "Attempts, and due times that had none, by how they ended.",
 		}, []string{"task", "state"}),
 		failures: prometheus.NewCounterVec(prometheus.CounterOpts{
-			Name: "belfry_final_failures_total", Help: "Runs that failed, were lost or expired, with no retry to follow.",
+			Name: "belfry_final_failures_total", Help: "Runs that failed, were lost or expired, with no retry to follow, or whose retry the next run superseded.",
 		}, task),
 		lateness: prometheus.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "belfry_run_lateness_seconds", Help: "Time from a due time to the start of its first attempt.",
@@ -75,7 +76,7 @@ func (m *Metrics) OnRun(r belfry.RunInfo) {
 	if runs := s.runs[r.State]; runs != nil {
 		runs.Add(float64(max(r.Count, 1)))
 	}
-	if r.Retry.IsZero() && (r.State == belfry.RunFailed || r.State == belfry.RunLost || r.State == belfry.RunExpired) {
+	if r.Retry.IsZero() && policy.Troubled(string(r.State)) || r.State == belfry.RunSkipped && r.Error == policy.Superseded {
 		s.failures.Inc()
 	}
 	if r.Attempt == 1 && r.Shard >= 0 { // AfterShards waits for the shards by design

@@ -91,6 +91,21 @@ func TestRunsAndBacklog(t *testing.T) {
 	})
 }
 
+func TestSupersededRetriesAreFinal(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m, s := setUp(t, nil)
+		pull := belfry.NewTask[int]("pull")
+		pull.Handle(s, func(context.Context, *belfry.Run[int]) error { return errors.New("down") })
+		job := pull.Job("a", belfry.Every(5*time.Second), 0)
+		job.Attempts = 10
+		must(t, s.Put(t.Context(), job))
+		ctx, cancel := context.WithTimeout(t.Context(), 16*time.Second)
+		defer cancel()
+		must(t, s.Run(ctx))
+		scrape(t, m.Handler(s), `belfry_final_failures_total{task="pull"} 3`)
+	})
+}
+
 func TestInventedTasksShareALabel(t *testing.T) {
 	m, s := setUp(t, nil)
 	for i := range 300 {

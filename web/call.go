@@ -51,6 +51,19 @@ func (c *call) parseQuery(rt *route) (err error) {
 	return onlyKnown(maps.Keys(c.query), rt.params)
 }
 
+// checkConditions refuses a change whose condition would not be kept, as the caller relies on it.
+func (c *call) checkConditions(rt *route) error {
+	given := slices.DeleteFunc([]string{ifMatch, ifNoneMatch}, func(name string) bool { return c.r.Header.Get(name) == "" })
+	switch {
+	case rt.method == http.MethodGet || len(given) == 0:
+	case len(given) > 1:
+		return policy.Invalid(ifMatch, "cannot hold together with %s; send one of them", ifNoneMatch)
+	case !slices.Contains(rt.conditions, given[0]):
+		return policy.Invalid(given[0], "cannot guard this request, so nothing was changed; leave it out")
+	}
+	return nil
+}
+
 func onlyKnown(given iter.Seq[string], known []string) error {
 	for _, name := range slices.Sorted(given) {
 		if !slices.Contains(known, name) {

@@ -58,7 +58,8 @@ func TestPreview(t *testing.T) {
 	if next := decode[struct{ Next []time.Time }](a).Next; len(next) != 3 || next[1].Sub(next[0]) != 24*time.Hour {
 		t.Errorf("the next times are %v", next)
 	}
-	w.want(200, "GET preview?schedule=@every+90s&lang=zh", "").has(t, "每隔 1m30s")
+	w.want(200, "GET preview?schedule=@every+90s&lang=zh", "").has(t, "每 1 分钟 30 秒")
+	w.want(200, "GET preview?schedule=@at+2100-03-01+09:00&zone=Asia/Tokyo", "").has(t, "Once, at 2100-03-01 09:00:00 +09:00")
 	w.want(200, "GET preview?schedule=@manual", "").has(t, `"next":[]`)
 	w.want(400, "GET preview?schedule=0+25+*+*+*", "").has(t, `"field":"schedule"`).lacks(t, `"job"`)
 	w.want(400, "GET preview?schedule=@daily&count=1001", "").has(t, `"field":"count"`)

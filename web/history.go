@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/belfry/belfry"
+	"github.com/belfry/belfry/internal/console"
 	"github.com/belfry/belfry/internal/policy"
 )
 
@@ -39,8 +40,8 @@ func (h *server) getRun(c *call) (none belfry.RunInfo, _ error) {
 		return none, err
 	}
 	id, key := c.path["id"], c.path["key"]
-	for run, err := range h.s.Runs(c.ctx, belfry.RunFilter{Job: id}) {
-		if err != nil || run.Key == key && (attempt == 0 || run.Attempt == attempt) {
+	for run, err := range console.Attempts(c.ctx, h.s, id, key) {
+		if err != nil || attempt == 0 || run.Attempt == attempt {
 			return run, err
 		}
 	}

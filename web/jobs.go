@@ -185,17 +185,7 @@ type cancelled struct {
 }
 
 func (h *server) cancelJob(c *call) (out cancelled, err error) {
-	id := c.path["id"]
-	if c.r.Header.Get(ifMatch) != "" {
-		job, err := h.s.Get(c.ctx, id)
-		if err != nil {
-			return out, err
-		}
-		if !c.matches(job.Job) {
-			return out, policy.About(id, errChanged)
-		}
-	}
-	out.Outcome, err = h.s.Cancel(c.ctx, id)
+	out.Outcome, err = h.s.Cancel(c.ctx, c.path["id"])
 	return out, err
 }
 

@@ -176,9 +176,16 @@ func TestConditions(t *testing.T) {
 	w.want(404, "GET jobs/b", "")
 	w.want(400, "PUT jobs/a", yearly, "If-None-Match", old)
 	tag := w.want(200, "PATCH jobs/a", `{"attempts":2}`, "If-Match", `"other", W/`+old).header.Get("ETag")
-	for _, method := range []string{"PUT", "PATCH", "DELETE"} {
+	for _, method := range []string{"PUT", "PATCH"} {
 		w.want(412, method+" jobs/a", yearly, "If-Match", old).has(t, `"code":"changed"`)
 	}
+	// A condition that would not be kept is refused, not passed over.
+	for _, line := range []string{"DELETE jobs/a", "POST jobs/a/pause", "POST jobs", "POST /schedule/cancel/a"} {
+		w.want(400, line, batchOf("a"), "If-Match", tag).has(t, `"field":"If-Match"`)
+	}
+	w.want(400, "PATCH jobs/a", `{"attempts":3}`, "If-None-Match", "*").has(t, `"field":"If-None-Match"`)
+	w.want(400, "PUT jobs/a", yearly, "If-Match", tag, "If-None-Match", "*")
+	w.want(200, "GET jobs/a", "", "If-None-Match", old).has(t, `"attempts":2`).lacks(t, "paused")
 
 	var (
 		editors sync.WaitGroup

@@ -1,13 +1,12 @@
 package web
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/belfry/belfry"
-	"github.com/belfry/belfry/internal/duration"
+	"github.com/belfry/belfry/internal/console"
 	"github.com/belfry/belfry/internal/policy"
 )
 
@@ -38,28 +37,6 @@ func (h *server) preview(c *call) (none preview, _ error) {
 	} else if err != nil {
 		return none, err
 	}
-	schedule, err := policy.ParseSchedule(string(job.Schedule), time.UTC)
-	return preview{describe(schedule, q.Get("lang")), append([]time.Time{}, times...)}, err
-}
-
-func describe(s policy.Schedule, lang string) string {
-	say := func(english, chinese string, args ...any) string {
-		if strings.HasPrefix(lang, "zh") {
-			return fmt.Sprintf(chinese, args...)
-		}
-		return fmt.Sprintf(english, args...)
-	}
-	switch s.Kind {
-	case policy.Cron:
-		return s.Expr.Describe(lang)
-	case policy.Every:
-		return say("Every %s", "每隔 %s", duration.Format(s.Period))
-	case policy.Delay:
-		return say("%s after each run ends", "每次运行结束 %s 后", duration.Format(s.Period))
-	case policy.Once:
-		return say("Once", "仅一次")
-	case policy.Trigger:
-		return say("When the trigger %q says", "由触发器 %q 决定", s.Trigger)
-	}
-	return say("Only when asked", "仅手动运行")
+	job.Zone = cmp.Or(job.Zone, h.s.Zone())
+	return preview{console.Describe(job, q.Get("lang")), append([]time.Time{}, times...)}, nil
 }

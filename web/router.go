@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -9,13 +10,10 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/belfry/belfry"
+	"github.com/belfry/belfry/internal/console"
 )
-
-// storeTimeout bounds a request's work, so that a stalled store is an answer too.
-const storeTimeout = time.Minute
 
 // A route is one operation of the API.
 type route struct {
@@ -113,10 +111,10 @@ func (h *server) dispatch(w http.ResponseWriter, r *http.Request, path string) (
 		rt.plain.ServeHTTP(w, r)
 		return nil
 	}
-	if err := c.parseQuery(rt); err != nil {
+	if err := cmp.Or(c.parseQuery(rt), c.checkConditions(rt)); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(belfry.WithActor(r.Context(), c.who.Name), storeTimeout)
+	ctx, cancel := context.WithTimeout(belfry.WithActor(r.Context(), c.who.Name), console.StoreTimeout)
 	defer cancel()
 	c.ctx = ctx
 	out, err := rt.serve(c)

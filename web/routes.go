@@ -20,7 +20,7 @@ func (h *server) table() []*route {
 		on("GET /api/v1/jobs/{id}", Viewer, "Get a job", h.getJob),
 		on("PUT /api/v1/jobs/{id}", Operator, "Put a job", h.putJob).takes(belfry.Job{}).headers(ifMatch, ifNoneMatch),
 		on("PATCH /api/v1/jobs/{id}", Operator, "Edit a job", h.patchJob).takes(belfry.Job{}).headers(ifMatch),
-		on("DELETE /api/v1/jobs/{id}", Operator, "Cancel a job", h.cancelJob).headers(ifMatch),
+		on("DELETE /api/v1/jobs/{id}", Operator, "Cancel a job", h.cancelJob),
 		on("POST /api/v1/jobs/{id}/pause", Operator, "Pause a job", h.jobVerb(s.Pause)),
 		on("POST /api/v1/jobs/{id}/resume", Operator, "Resume a job", h.jobVerb(s.Resume)),
 		on("POST /api/v1/jobs/{id}/run", Operator, "Run a job now", h.jobVerb(s.RunNow)),

@@ -7,9 +7,11 @@ package console
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/belfry/belfry"
 	"github.com/belfry/belfry/internal/access"
@@ -35,6 +37,8 @@ type console struct {
 }
 
 const (
+	// StoreTimeout bounds a request's work, so that a stalled store is an answer too.
+	StoreTimeout = time.Minute
 	// anyone is the role of a route that needs no sign-in.
 	anyone access.Role = 0
 	// maxBody holds the largest arguments twice over, escaped.
@@ -91,7 +95,9 @@ func New(s *belfry.Scheduler, opts Options) http.Handler {
 			http.NotFound(w, r)
 			return
 		}
-		p := c.newPage(w, r)
+		ctx, cancel := context.WithTimeout(r.Context(), StoreTimeout)
+		defer cancel()
+		p := c.newPage(w, r.WithContext(ctx))
 		if rt, ok := routes[method+" "+cmp.Or(r.URL.Path, "/")]; !ok {
 			p.fail(refusal{http.StatusNotFound, p.T("There is no such page.")})
 		} else if err := c.serve(p, rt); err != nil {

@@ -17,6 +17,9 @@ import (
 	"github.com/belfry/belfry/internal/policy"
 )
 
+// Describe says what a job's schedule means, in English or, for a tag such as "zh", Chinese.
+func Describe(j belfry.Job, lang string) string { return chooseLanguage(lang, "").words(j) }
+
 // words says what a job's schedule means, or returns "" if it cannot be read.
 func (l *language) words(j belfry.Job) string {
 	loc, err := cron.LoadZone(j.Zone)

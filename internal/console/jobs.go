@@ -10,6 +10,7 @@ import (
 
 	"github.com/belfry/belfry"
 	"github.com/belfry/belfry/internal/engine"
+	"github.com/belfry/belfry/internal/policy"
 )
 
 func (c *console) jobs(p *page) error {
@@ -93,6 +94,8 @@ const (
 	jobRuns     = 12
 	jobChanges  = 8
 	previewSize = 5
+	// shardEntries is how many attempts at one due time are read: ten for each of the most shards.
+	shardEntries = 10 * policy.MaxShards
 )
 
 func (c *console) job(p *page) (err error) {
@@ -103,21 +106,20 @@ func (c *console) job(p *page) (err error) {
 	if d.JobInfo, d.Exists, err = c.find(p.ctx, id); err != nil {
 		return err
 	}
-	depth := max(glanceRuns, 2*d.Shards)
-	if d.Broadcast {
-		depth = attemptSearch
-	}
-	recent, err := take(c.s.Runs(p.ctx, belfry.RunFilter{Job: id}), depth)
+	recent, err := take(c.s.Runs(p.ctx, belfry.RunFilter{Job: id}), glanceRuns)
 	if err != nil {
 		return err
 	}
 	if d.Changes, err = c.changes(p.ctx, belfry.ChangeFilter{Job: id}, jobChanges); err != nil {
 		return err
 	}
+	if d.Parts, err = c.shards(p.ctx, d.Job, recent); err != nil {
+		return err
+	}
 	runs := recent.Items
-	d.ID, d.Parts = id, shards(d.Job, runs)
+	d.ID = id
 	d.Runs = listing[belfry.RunInfo]{runs[:min(len(runs), jobRuns)], len(runs) > jobRuns}
-	d.Glance = slices.Clone(runs[:min(len(runs), glanceRuns)])
+	d.Glance = slices.Clone(runs)
 	slices.Reverse(d.Glance)
 
 	status := http.StatusOK
@@ -148,23 +150,32 @@ type shard struct {
 
 func (s shard) failed() bool { return s.Run.State == belfry.RunFailed || s.Run.State == belfry.RunLost }
 
-func shards(j belfry.Job, runs []belfry.RunInfo) []shard {
+// shards returns a job's shards at the latest due time that was started. J is zero if the job has ended.
+func (c *console) shards(ctx context.Context, j belfry.Job, recent listing[belfry.RunInfo]) (_ []shard, err error) {
+	var latest belfry.RunInfo
+	if i := slices.IndexFunc(recent.Items, func(r belfry.RunInfo) bool { return !r.Started.IsZero() }); i >= 0 {
+		latest = recent.Items[i]
+	}
 	n := j.Shards
-	latest := slices.IndexFunc(runs, func(r belfry.RunInfo) bool { return !r.Started.IsZero() })
-	if latest >= 0 && (j.Broadcast || j.Task == "") {
-		n = runs[latest].Shards
+	if j.Broadcast || j.Task == "" {
+		n = latest.Shards
 	}
 	if n < 2 {
-		return nil
+		return nil, nil
+	}
+	if recent.More && latest.Job != "" && !recent.Last().Due.Before(latest.Due) { // that due time has more entries
+		if recent, err = take(c.s.Runs(ctx, belfry.RunFilter{Job: latest.Job, Due: latest.Due}), shardEntries); err != nil {
+			return nil, err
+		}
 	}
 	parts := make([]shard, n)
 	for i, arg := range j.ShardArgs[:min(n, len(j.ShardArgs))] {
 		parts[i].Arg = arg
 	}
-	for _, r := range runs {
-		if latest >= 0 && r.Due.Equal(runs[latest].Due) && r.Shard >= 0 && r.Shard < n && parts[r.Shard].Run.State == "" {
+	for _, r := range recent.Items {
+		if r.Due.Equal(latest.Due) && r.Shard >= 0 && r.Shard < n && parts[r.Shard].Run.State == "" {
 			parts[r.Shard].Run = r
 		}
 	}
-	return parts
+	return parts, nil
 }

@@ -41,7 +41,7 @@ type note struct {
 }
 
 func (c *console) newPage(w http.ResponseWriter, r *http.Request) *page {
-	p := &page{c: c, w: w, r: r.WithContext(r.Context()), ctx: r.Context()}
+	p := &page{c: c, w: w, r: r, ctx: r.Context()}
 	p.language = chooseLanguage(p.cookie(langCookie), r.Header.Get("Accept-Language"))
 	if theme := p.cookie(themeCookie); theme == "light" || theme == "dark" {
 		p.Theme = theme

@@ -127,10 +127,27 @@ func TestPagingAndBulkVerbs(t *testing.T) {
 
 func TestOldRunIsFound(t *testing.T) {
 	inBubble(t, func(t *testing.T, w *site) {
-		w.put(belfry.Job{ID: "a", Task: "fail", Schedule: "@every 1s"})
+		w.put(belfry.Job{ID: "a", Task: "fail", Schedule: "@every 1m", Attempts: 2, Shards: 100})
 		first := w.get("runs").find(`href="(run\?[^"]*)"`)[0]
-		time.Sleep(2 * attemptSearch * time.Second)
-		w.get(first).says("Run due at 2000-01-01 08:00:00 failed")
+		time.Sleep(7*time.Minute + 30*time.Second)
+		w.get(first).says("Run due at 2000-01-01 08:00:00 failed", "attempt 2")
+		w.get("job?id=a").says("0 failed alpha", "99 failed alpha").omits("waiting")
+	})
+}
+
+func TestRunsEndedBy(t *testing.T) {
+	inBubble(t, func(t *testing.T, w *site) {
+		w.get("runs?until=2000-01-01T09:00").says("No run matches")
+		w.put(belfry.Job{ID: "a", Task: "ok", Schedule: "* * * * *"}, belfry.Job{ID: "b", Task: "ok", Schedule: "@every 45s"})
+		time.Sleep(70*time.Minute + time.Second)
+		for until, want := range map[string]string{"08:01": "08:01", "08:02": "08:02", "08:37:59": "08:37", "09:10": "09:10", "23:00": "09:10"} {
+			if got := w.get("runs?job=a&until=2000-01-01T" + until).find(`class="row"[^>]*>([^<]*)`); len(got) == 0 || got[0] != "2000-01-01 "+want+":00" {
+				t.Errorf("the runs that ended by %s are %q", until, got)
+			}
+		}
+		w.get("runs?job=a&until=2000-01-01T08:52").click("Next page").says("08:02:00", "08:01:00").omits("08:03:00")
+		w.get("runs?until=2000-01-01T07:59").says("No run matches")
+		w.get("runs?until=noon").is(http.StatusBadRequest)
 	})
 }
 
