@@ -38,6 +38,7 @@ func dialect() *sqlstore.Dialect {
 		ForUpdate:  " FOR UPDATE",
 		SkipLocked: " FOR UPDATE SKIP LOCKED",
 		ByID:       " FORCE INDEX (PRIMARY)",
+		InOrder:    " FORCE INDEX (PRIMARY)",
 		ByLane:     " FORCE INDEX (belfry_jobs_due)",
 		GapLocks:   true,
 		// If the id is all that it reads, MariaDB scans the table, and waits for every row that is locked.

@@ -42,6 +42,7 @@ func (srv server) dialect() *sqlstore.Dialect {
 	d.Arrays, d.ForUpdate, d.SkipLocked = true, " FOR UPDATE", " FOR UPDATE SKIP LOCKED"
 	d.Ref, d.InRefs = "('x' || encode(tidsend(ctid), 'hex'))::bit(48)::int8", inTIDs
 	d.Contains = "strpos(lower(id), lower(?::text COLLATE \"C\")) > 0"
+	d.Vacuum = "VACUUM (SKIP_LOCKED) belfry_jobs, belfry_runs"
 	d.Now = "(extract(epoch FROM clock_timestamp()) * 1000000)::int8 * 1000"
 	d.Native = func(driverConn any) sqlstore.Conn { return native{driverConn.(*stdlib.Conn).Conn()} }
 	d.Adopt = func(tx any) (sqlstore.Conn, bool) {

@@ -36,6 +36,7 @@ func dialect() *sqlstore.Dialect {
 	d.Conflict = func(err error) bool { return code(err) == codes.SQLITE_BUSY }
 	d.NoTable = func(err error) bool { return strings.Contains(err.Error(), "no such table") }
 	d.Advice = advice
+	d.InOrder = " INDEXED BY sqlite_autoindex_belfry_jobs_1"
 	d.ByLane = " INDEXED BY belfry_jobs_due"
 	d.Local, d.Ref = true, "rowid"
 	d.InRefs = func(refs []int64) (string, []any) {

@@ -42,8 +42,10 @@ func (e *Engine) exchange(ctx, base context.Context, t *turn) error {
 	for i := range t.scans {
 		t.scans[i].scanned(s.Now)
 	}
-	if !e.leased() {
-		e.fence()
+	if e.node.Stopping || e.node.ID != s.Node.ID || !e.leased() {
+		for _, a := range t.claimed {
+			a.cancel(errNoLease) // before it starts, so it is only given back
+		}
 	}
 	e.launch(t.claimed...)
 	e.unrecorded -= len(t.ended) - len(busy)
@@ -196,9 +198,6 @@ func (e *Engine) claim(ctx, base context.Context, tx store.Tx, t *turn) error {
 		if !sc.lane.Fans {
 			room, _ := e.room(sc.task)
 			limit = min(limit, room)
-		}
-		if e.node.Stopping {
-			limit = 0
 		}
 		e.mu.Unlock()
 		if limit = min(limit, max(budget/left, 1)); limit == 0 {

@@ -113,7 +113,7 @@ func (e *Engine) plan(t *turn) time.Duration {
 	t.ended = append(t.ended[:0], e.ended[:n]...)
 	e.ended = slices.Delete(e.ended, 0, n)
 
-	if e.unrecorded == 0 && len(e.running) == 0 && e.lease.idle != nil {
+	if !t.recorder && e.unrecorded == 0 && len(e.running) == 0 && e.lease.idle != nil {
 		close(e.lease.idle)
 		e.lease.idle = nil
 	}

@@ -49,6 +49,8 @@ type Dialect struct {
 	GapLocks bool
 	// ByID and ByLane follow the jobs table's name, to make a query use that index.
 	ByID, ByLane string
+	// InOrder is ByID for a query that walks all ids.
+	InOrder string
 	// Delete deletes the jobs that match the condition which follows, and reads no others.
 	Delete string
 	// Ref is the address of a row as an integer, and InRefs matches a list of them. Both are optional.
@@ -65,6 +67,8 @@ type Dialect struct {
 	// Hops is set if a recursive query can hop through an index from one value to
 	// the next. MySQL only does the like when its statistics happen to be fresh.
 	Hops bool
+	// Vacuum, if set, makes the space of deleted rows usable again.
+	Vacuum string
 	// Now is the database's clock in nanoseconds. It is empty if that is this machine's.
 	Now string
 

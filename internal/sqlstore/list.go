@@ -8,43 +8,57 @@ import (
 	"github.com/belfry/belfry/internal/store"
 )
 
+// dense is how many rows of some lanes make it quicker to find a page of them by
+// walking the ids than by sorting them all. Planners guess this badly.
+const dense = 10_000
+
 func (s *session) Rows(ctx context.Context, f store.RowFilter) ([]store.Row, error) {
-	rest, args, err := s.filter(ctx, f)
+	w, err := s.filter(ctx, f)
 	if err != nil {
 		return nil, err
 	}
-	order := " ORDER BY id"
-	if f.ByWake {
-		order = " ORDER BY wake, id"
-	} else if f.WakeBy != 0 && s.d.Arrays {
-		order += " || ''" // PostgreSQL has no hints, and would walk every row in the order of the ids
+	index, order := "", " ORDER BY id"
+	switch {
+	case f.ByWake:
+		index, order = s.d.ByLane, " ORDER BY wake, id"
+	case f.WakeBy != 0 || (f.Lane != "" || f.LaneFrom != "") && f.AnyMark == 0:
+		var n int
+		if f.Limit > 0 && !f.Owned && f.Contains == "" {
+			n, err = s.count(ctx, w, dense)
+		}
+		if index = s.d.InOrder; n < dense {
+			if index = s.d.ByLane; s.d.Arrays {
+				order += " || ''" // PostgreSQL has no hints, but cannot walk the ids for this
+			}
+		}
 	}
-	return s.selectRows(ctx, nil, rest+order+limit(f.Limit), args...)
+	if err != nil {
+		return nil, err
+	}
+	return s.selectRows(ctx, nil, index+w.String()+order+limit(f.Limit), w.args...)
 }
 
 // Count implements store.Store.
-func (s *Store) Count(ctx context.Context, f store.RowFilter) (n int, _ error) {
-	rest, args, err := s.filter(ctx, f)
-	if err == nil {
-		err = s.query(ctx, func(sc Scanner) error { return sc.Scan(&n) }, "SELECT COUNT(*) FROM (SELECT 1 AS one FROM belfry_jobs"+rest+limit(f.Limit)+") t", args...)
+func (s *Store) Count(ctx context.Context, f store.RowFilter) (int, error) {
+	w, err := s.filter(ctx, f)
+	if err != nil {
+		return 0, err
 	}
-	return n, err
+	return s.count(ctx, w, f.Limit)
 }
 
-// filter returns the part of a query that follows the table's name.
-func (s *session) filter(ctx context.Context, f store.RowFilter) (string, []any, error) {
-	var (
-		w     where
-		index string
-	)
-	if f.WakeBy != 0 {
-		index = s.d.ByLane
-	}
+// count needs a condition on the lane.
+func (s *session) count(ctx context.Context, w where, most int) (int, error) {
+	n, err := s.number(ctx, "SELECT COUNT(*) FROM (SELECT 1 AS one FROM belfry_jobs"+s.d.ByLane+w.String()+limit(most)+") t", w.args...)
+	return int(n), err
+}
+
+func (s *session) filter(ctx context.Context, f store.RowFilter) (w where, _ error) {
 	if f.WakeBy != 0 && f.Lane == "" {
 		// Naming the lanes lets the index skip every row that wakes later.
 		p, err := s.Poll(ctx)
 		if err != nil {
-			return "", nil, err
+			return w, err
 		}
 		match, args := in(s.d, "lane", slices.AppendSeq([]string{""}, maps.Keys(p.Lanes)))
 		w.add(true, match, args...)
@@ -64,5 +78,5 @@ func (s *session) filter(ctx context.Context, f store.RowFilter) (string, []any,
 		match, args := in(s.d, "owner", f.NotOwners)
 		w.add(true, "NOT ("+match+")", args...)
 	}
-	return index + w.String(), w.args, nil
+	return w, nil
 }

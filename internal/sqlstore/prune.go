@@ -3,60 +3,106 @@ package sqlstore
 import (
 	"context"
 	"strconv"
+	"sync"
+	"time"
 
 	"github.com/belfry/belfry/internal/store"
 )
 
-const pruneStep = 2000
+const (
+	pruneStep = 5000
+	// vacuumAfter is how many runs leave enough dead rows to be worth a vacuum.
+	vacuumAfter = 200_000
+)
+
+// pruning is how far Prune has come.
+type pruning struct {
+	mu       sync.Mutex
+	done     [store.Classes]int64 // ids up to which each class has been pruned
+	vacuumed int64                // the newest run at the last vacuum
+	rested   time.Time            // no vacuum before this
+}
 
 // Prune implements store.Store.
 func (s *Store) Prune(ctx context.Context, r store.Retention) (more bool, _ error) {
-	s.mu.Lock()
-	pruned := s.pruned
-	s.mu.Unlock()
-	for class, bound := range r.Runs {
-		which := "class = " + strconv.Itoa(class)
-		if class > 0 {
-			which += " AND class > 0" // as the partial index has it
-		}
-		n, err := s.prune(ctx, "belfry_runs", which, bound, &pruned[class], class > 0)
-		if err != nil {
-			return false, err
-		}
-		more = more || n >= pruneStep/2
+	p := &s.pruning
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	newest, err := s.number(ctx, "SELECT MAX(id) FROM belfry_runs")
+	for class := 0; class < len(r.Runs) && newest > 0 && err == nil; class++ {
+		var full bool
+		full, err = s.pruneClass(ctx, store.Class(class), r.Runs[class], newest)
+		more = more || full
 	}
-	s.mu.Lock()
-	s.pruned = pruned
-	s.mu.Unlock()
-	n, err := s.prune(ctx, "belfry_events", "id > 0", r.Events, new(int64), false)
-	return more || n >= pruneStep/2, err
+	if err == nil {
+		err = s.vacuum(ctx, newest)
+	}
+	if err == nil {
+		newest, err = s.number(ctx, "SELECT MAX(id) FROM belfry_events")
+	}
+	if err != nil || newest == 0 {
+		return more, err
+	}
+	full, err := s.prune(ctx, "belfry_events", "", "", r.Events.Before, surplus(newest, r.Events), new(int64))
+	return more || full, err
 }
 
-// prune deletes the oldest of some rows that are out of bounds, and moves done
-// past them, so that the next step need not wade through what is kept or dead.
-// Unless the rows are sparse, the distance between ids stands for their count.
-func (s *Store) prune(ctx context.Context, table, which string, b store.Bound, done *int64, sparse bool) (n int64, err error) {
-	var surplus int64 // the highest id that is over the count
-	switch {
-	case b.Count > 0 && sparse:
-		surplus, err = s.number(ctx, "SELECT id FROM "+table+" WHERE "+which+" AND id > ? ORDER BY id DESC LIMIT 1 OFFSET "+strconv.FormatInt(b.Count, 10), *done)
-	case b.Count > 0:
-		surplus, err = s.number(ctx, "SELECT MAX(id) FROM "+table)
-		surplus -= b.Count
+// surplus returns the highest id that is over b's count, taking ids to have no gaps.
+func surplus(newest int64, b store.Bound) int64 {
+	if b.Count == 0 {
+		return 0
+	}
+	return newest - b.Count
+}
+
+func (s *Store) pruneClass(ctx context.Context, class store.Class, b store.Bound, newest int64) (more bool, err error) {
+	done, which := &s.pruning.done[class], " AND class = "+strconv.Itoa(int(class))
+	if class == store.Ordinary {
+		return s.prune(ctx, "belfry_runs", "", which, b.Before, surplus(newest, b), done)
+	}
+	// The other classes are sparse: they have an index, and must be counted.
+	which += " AND class > 0"
+	var over int64
+	if b.Count > 0 && newest-*done > b.Count {
+		over, err = s.number(ctx, "SELECT id FROM belfry_runs WHERE id > ?"+which+" ORDER BY id DESC LIMIT 1 OFFSET "+strconv.FormatInt(b.Count, 10), *done)
 	}
 	if err != nil {
-		return 0, err
+		return false, err
 	}
-	upTo, err := s.number(ctx, "SELECT MAX(id) FROM (SELECT id, ended FROM "+table+" WHERE "+which+" AND id > ? ORDER BY id"+limit(pruneStep)+") t WHERE ended < ? OR id <= ?", *done, b.Before, surplus)
+	return s.prune(ctx, "belfry_runs", which, which, b.Before, over, done)
+}
+
+// prune looks at the oldest rows that match seen, and deletes those that match
+// which and are older than before or have ids up to over. It moves done past
+// them, so that the next step need not wade through what is kept or dead.
+func (s *Store) prune(ctx context.Context, table, seen, which string, before, over int64, done *int64) (more bool, err error) {
+	const spent = "(ended < ? OR id <= ?)"
+	upTo, err := s.number(ctx, "SELECT MAX(id) FROM (SELECT id, ended FROM "+table+" WHERE id > ?"+seen+" ORDER BY id"+limit(pruneStep)+") t WHERE "+spent, *done, before, over)
 	if err != nil || upTo == 0 {
-		return 0, err
+		return false, err
 	}
-	err = s.write(ctx, s.d.Begin, func(tx *session) (err error) {
-		n, err = tx.exec(ctx, "DELETE FROM "+table+" WHERE "+which+" AND id > ? AND id <= ? AND (ended < ? OR id <= ?)", *done, upTo, b.Before, surplus)
+	err = s.write(ctx, s.d.Begin, func(tx *session) error {
+		_, err := tx.exec(ctx, "DELETE FROM "+table+" WHERE id > ? AND id <= ? AND "+spent+which, *done, upTo, before, over)
 		return err
 	})
-	if err == nil {
-		*done = upTo
+	if err != nil {
+		return false, err
 	}
-	return n, err
+	more, *done = upTo-*done >= pruneStep/2, upTo
+	return more, nil
+}
+
+// vacuum reclaims dead rows under a load that leaves millions of them between
+// two visits of the server's own vacuum. It takes at most a fifth of the time.
+func (s *Store) vacuum(ctx context.Context, newest int64) error {
+	p, began := &s.pruning, time.Now()
+	if p.vacuumed == 0 {
+		p.vacuumed = newest
+	}
+	if s.d.Vacuum == "" || newest-p.vacuumed < vacuumAfter || began.Before(p.rested) {
+		return nil
+	}
+	_, err := s.exec(ctx, s.d.Vacuum)
+	p.vacuumed, p.rested = newest, time.Now().Add(4*time.Since(began))
+	return err
 }

@@ -34,11 +34,11 @@ type Store struct {
 	kept   *prepared
 	closed bool
 
-	hints hints
+	hints   hints
+	pruning pruning
 
 	mu      sync.Mutex
-	orphans []int64              // tags of tasks' transactions that lost their connections
-	pruned  [store.Classes]int64 // ids up to which each class has been pruned
+	orphans []int64 // tags of tasks' transactions that lost their connections
 }
 
 // minPool is a kept connection, one for the scheduler's own transactions, and one for a task's.
@@ -56,7 +56,7 @@ func Open(ctx context.Context, d *Dialect, opts Options) (_ *store.Handle, err e
 	case opts.Own != nil:
 		s.pool, s.traits = opts.Own, store.Traits{Clock: time.Now, OneWriter: true, WorkLimit: 1}
 	case size > 0 && size < minPool:
-		return nil, fmt.Errorf("the pool allows %d connections and Belfry needs %d: one for its lease, one to claim and record runs, and one for the rest; raise SetMaxOpenConns", size, minPool)
+		return nil, fmt.Errorf("the pool allows %d connections and Belfry needs %d: one for its lease, one to claim and record runs, and one for the rest; raise SetMaxOpenConns, or a pgxpool's MaxConns", size, minPool)
 	case size > 0:
 		s.traits.WorkLimit = max(1, (size-2)*3/4)
 	}
@@ -161,12 +161,13 @@ func (s *Store) write(ctx context.Context, begin []string, fn func(*session) err
 		} else if rawErr := conn.Raw(func(dc any) error { use(s.d.Native(dc)); return nil }); rawErr != nil {
 			err = rawErr
 		}
-		if !clean {
+		// A session that refuses writes may be on a server that is no longer the primary.
+		if err = s.classify(err); !clean || err != nil && !errors.Is(err, store.ErrConflict) {
 			discard(conn)
 		}
 		_ = conn.Close()
 	}
-	return s.classify(err)
+	return err
 }
 
 // await repeats an attempt to take a database's one write lock. SQLite's own

@@ -15,6 +15,10 @@ const (
 	tidyWithin = 5 * time.Second
 	// silence is how long a server gets for the store's own statements around a task.
 	silence = time.Minute
+	// Other processes can only poll for the one write lock. After long work it is
+	// left free for a breather, or they might never get to renew their leases.
+	longWork = 250 * time.Millisecond
+	breather = 10 * time.Millisecond
 )
 
 // Work implements store.Store.
@@ -25,15 +29,7 @@ func (s *Store) Work(ctx context.Context, w store.Work) error {
 	}
 	defer conn.Close()
 	if s.traits.OneWriter {
-		if err := s.gate.enter(ctx); err != nil {
-			return fmt.Errorf("%w: %w", store.ErrNotBegun, err)
-		}
-		// The transaction rolls back when ctx ends, even if the task hangs on.
-		leave := sync.OnceFunc(s.gate.leave)
-		defer leave()
-		defer context.AfterFunc(ctx, leave)()
-		_, err := s.work(ctx, conn, w)
-		return err
+		return s.workAlone(ctx, conn, w)
 	}
 
 	guarded, err := s.work(ctx, conn, w)
@@ -62,6 +58,25 @@ func (s *Store) Work(ctx context.Context, w store.Work) error {
 	defer s.mu.Unlock()
 	s.orphans = append(s.orphans, w.Tag)
 	return fmt.Errorf("%w: %w", store.ErrBroken, err)
+}
+
+// workAlone is Work on a database with one writer.
+func (s *Store) workAlone(ctx context.Context, conn *sql.Conn, w store.Work) error {
+	if err := s.gate.enter(ctx); err != nil {
+		return fmt.Errorf("%w: %w", store.ErrNotBegun, err)
+	}
+	// The transaction rolls back when ctx ends, even if the task hangs on.
+	leave := sync.OnceFunc(s.gate.leave)
+	defer context.AfterFunc(ctx, leave)()
+	defer func(began time.Time) {
+		if time.Since(began) < longWork {
+			leave()
+		} else {
+			time.AfterFunc(breather, leave)
+		}
+	}(time.Now())
+	_, err := s.work(ctx, conn, w)
+	return err
 }
 
 // work reports whether it got as far as Dialect.Guard.

@@ -49,7 +49,7 @@ type Store interface {
 	// Listen calls fn for each hint until ctx ends. Hints may be lost.
 	Listen(ctx context.Context, fn func(from int64))
 
-	// Count counts the rows that match f, up to f.Limit.
+	// Count counts the rows of a lane that match f, up to f.Limit.
 	Count(ctx context.Context, f RowFilter) (int, error)
 	// Runs lists history, newest first.
 	Runs(ctx context.Context, f RunFilter) ([]Run, error)
