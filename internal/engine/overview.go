@@ -137,5 +137,8 @@ func (e *Engine) Upcoming(ctx context.Context, n int) ([]Status, error) {
 		e.plans.Decode(j, &rows[i])
 		list[i] = e.status(j, v)
 	}
+	// A calendar may put a job's next run later than its wake.
+	next := func(st Status) int64 { return cmp.Or(policy.Nanos(st.Next), st.Wake) }
+	slices.SortStableFunc(list, func(a, b Status) int { return cmp.Compare(next(a), next(b)) })
 	return list, nil
 }
