@@ -83,6 +83,11 @@ func TestInACallersTransaction(t *testing.T) {
 	}
 }
 
+func TestATaskThatCommitsByItselfIsNotRetried(t *testing.T) {
+	t.Parallel()
+	storetest.TaskEndsItsOwnTransaction(t, open(t, testenv.MySQL(t)))
+}
+
 func TestNewerSchemaIsRefusedUntouched(t *testing.T) {
 	t.Parallel()
 	url := testenv.MySQL(t)

@@ -86,7 +86,8 @@ func New(ctx context.Context, db *sql.DB) (*belfry.Store, error) {
 	return srv.open(ctx, sqlstore.Options{DB: db})
 }
 
-// NewFromPool is New for a pgxpool, whose size it heeds.
+// NewFromPool is New for a pgxpool, whose size it heeds. Close the store first:
+// the pool's Close waits for the connection that the store keeps.
 func NewFromPool(ctx context.Context, pool *pgxpool.Pool) (*belfry.Store, error) {
 	db := stdlib.OpenDBFromPool(pool)
 	db.SetMaxOpenConns(int(pool.Config().MaxConns))

@@ -2,6 +2,7 @@ package postgres_test
 
 import (
 	"bytes"
+	"context"
 	"crypto/rand"
 	"database/sql"
 	"net/url"
@@ -10,7 +11,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/jackc/pgx/v5/stdlib"
 	gormpostgres "gorm.io/driver/postgres"
 
 	"github.com/belfry/belfry"
@@ -84,7 +84,7 @@ func TestPgxPoolAndItsTransactions(t *testing.T) {
 	pool, err := pgxpool.New(t.Context(), testenv.Postgres(t)+"&pool_max_conns=4")
 	storetest.Must(t, err)
 	t.Cleanup(pool.Close)
-	store := storetest.Opened(postgres.New(t.Context(), stdlib.OpenDBFromPool(pool)))(t)
+	store := storetest.Opened(postgres.NewFromPool(t.Context(), pool))(t)
 	storetest.Refused(t, storetest.NewNode(t, store).In(pool).Pause(t.Context(), "job"), "needs a transaction")
 	t.Run("In", func(t *testing.T) {
 		storetest.CommitAndRollBack(t, store, func(fn func(any, func(string) error) error) error {
@@ -95,6 +95,35 @@ func TestPgxPoolAndItsTransactions(t *testing.T) {
 	})
 	storetest.Exec(t, store.DB(), "DELETE FROM orders")
 	storetest.Exercise(t, store)
+}
+
+func TestNewFromPoolHeedsThePoolsSize(t *testing.T) {
+	t.Parallel()
+	url := testenv.Postgres(t)
+	newPool := func(size string) *pgxpool.Pool {
+		pool, err := pgxpool.New(t.Context(), url+"&pool_max_conns="+size)
+		storetest.Must(t, err)
+		t.Cleanup(pool.Close)
+		return pool
+	}
+	_, err := postgres.NewFromPool(t.Context(), newPool("2"))
+	storetest.Refused(t, err, "needs 3", "MaxConns")
+
+	pool := newPool("4")
+	store := storetest.Opened(postgres.NewFromPool(t.Context(), pool))(t)
+	n, hog := storetest.NewNode(t, store), belfry.NewTask[int]("hog")
+	hog.HandleTx(n.Scheduler, func(ctx context.Context, _ *sql.Tx, _ *belfry.Run[int]) error { <-ctx.Done(); return nil })
+	stop := n.Start()
+	hogs := hog.Job("hogs", belfry.Now, 0)
+	hogs.Shards = 8
+	storetest.Must(t, n.Put(t.Context(), hogs))
+	n.Await(1, belfry.RunFilter{State: belfry.RunRunning})
+	// Long transactions have left a connection for this.
+	storetest.Must(t, n.Put(t.Context(), storetest.Echo.Job("job", belfry.Now, "through")))
+	n.Echoes("job", "through")
+	stop()
+	storetest.Must(t, store.Close())
+	storetest.Must(t, pool.Ping(t.Context()))
 }
 
 func TestInACallersTransaction(t *testing.T) {
@@ -121,6 +150,11 @@ func TestThroughPgBouncer(t *testing.T) {
 	storetest.Exercise(t, open(t, testenv.PgBouncer(t, testenv.Postgres(t))))
 	store := open(t, testenv.PgBouncer(t, testenv.Postgres(t)))
 	storetest.CommitAndRollBack(t, store, storetest.SQL(store.DB()))
+}
+
+func TestATaskThatCommitsByItselfIsNotRetried(t *testing.T) {
+	t.Parallel()
+	storetest.TaskEndsItsOwnTransaction(t, open(t, testenv.Postgres(t)))
 }
 
 func TestNewerSchemaIsRefusedUntouched(t *testing.T) {

@@ -86,6 +86,11 @@ func TestInACallersTransaction(t *testing.T) {
 	storetest.CommitAndRollBack(t, store, storetest.SQL(store.DB()))
 }
 
+func TestATaskThatCommitsByItselfIsNotRetried(t *testing.T) {
+	t.Parallel()
+	storetest.TaskEndsItsOwnTransaction(t, open(t, filepath.Join(t.TempDir(), "jobs.db")))
+}
+
 func TestNewerSchemaIsRefusedUntouched(t *testing.T) {
 	path := newPath(t)
 	db := pool(t, path)

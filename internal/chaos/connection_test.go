@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -223,5 +224,27 @@ func TestBehindPgBouncer(t *testing.T) {
 		if n := l.unanswered.Load() + l.doubtfulEdits.Load(); n > 0 {
 			t.Errorf("%d calls failed", n)
 		}
+	})
+}
+
+// After a failover, connections made meanwhile may stay open to a server that only reads.
+func TestSessionsThatRefuseWritesAreReplaced(t *testing.T) {
+	each(t, []database{onPostgres}, func(t *testing.T, c *cluster) {
+		a, proxy := c.startBehindProxy("a")
+		client := c.connect(proxy.URL())
+		put := func() error { return client.Put(t.Context(), call.Job("later", belfry.Manual, order{})) }
+		c.db.SetMaxOpenConns(1) // this session stays as it is
+		u, err := url.Parse(c.url)
+		c.must(err)
+		c.put(call.Job("timer", belfry.After(3*time.Second), order{}))
+		c.exec("ALTER DATABASE " + u.Path[1:] + " SET default_transaction_read_only = on")
+		proxy.Cut()
+		c.hear(a, "the store is failing")
+		if err := put(); !strings.Contains(fmt.Sprint(err), "read-only") {
+			t.Fatalf("Put returned %v, want the server's refusal", err)
+		}
+		c.exec("ALTER DATABASE " + u.Path[1:] + " RESET default_transaction_read_only")
+		c.succeeds("timer", 1)
+		testenv.Eventually(t, "a process that is no node can write again", func() bool { return put() == nil })
 	})
 }

@@ -45,6 +45,7 @@ type settings struct {
 	Name, URL string
 	Declare   []belfry.Job
 	Puts      bool // it puts timers of its own without pause
+	Replaces  bool // it replaces the same few timers without pause
 
 	zone, program string
 }
@@ -114,6 +115,9 @@ func runNode(text string) error {
 	defer putting.Wait()
 	for i := 0; set.Puts && i < 3; i++ {
 		putting.Go(func() { w.put(ctx, s, set.Name+"-"+strconv.Itoa(i)) })
+	}
+	if set.Replaces {
+		putting.Go(func() { w.replace(ctx, s) })
 	}
 	return s.Run(ctx)
 }
@@ -187,5 +191,19 @@ func (w worker) put(ctx context.Context, s *belfry.Scheduler, prefix string) {
 			w.log.Info(acknowledged, "job", job.ID)
 		}
 		time.Sleep(10 * time.Millisecond)
+	}
+}
+
+const replacedAtOnce = 3
+
+func (w worker) replace(ctx context.Context, s *belfry.Scheduler) {
+	for value := 1; ctx.Err() == nil; value++ {
+		jobs := make([]belfry.Job, replacedAtOnce)
+		for i := range jobs {
+			jobs[i] = book.Job(w.Name+"-"+strconv.Itoa(i), belfry.Now, order{Value: value})
+		}
+		if s.Put(ctx, jobs...) == nil {
+			w.log.Info(acknowledged, "value", value)
+		}
 	}
 }

@@ -183,3 +183,21 @@ func TestNodeThatCannotRenewCancelsBeforeAnotherStarts(t *testing.T) {
 		wantStates(t, c.succeeds("timer", 1), "lost a", "succeeded b")
 	})
 }
+
+// One process's tasks hold SQLite's write lock nearly all the time, while another has a long run.
+func TestABusyNeighbourOnSQLiteCausesNoFalseDeath(t *testing.T) {
+	each(t, []database{onSQLite}, func(t *testing.T, c *cluster) {
+		a, b := c.start("a"), c.start("b")
+		long := call.Job("long", belfry.Now, order{Hang: true})
+		long.RunOn = []string{b.Name}
+		c.put(long)
+		c.hear(b, began)
+		busy := book.Job("busy", belfry.Now, order{Takes: 3 * time.Second})
+		busy.RunOn, busy.Shards = []string{a.Name}, 6
+		c.put(busy)
+		c.succeeds(busy.ID, busy.Shards)
+		if said := a.said("stopped renewing"); len(said) > 0 {
+			t.Errorf("node b was taken for dead: %+v", said)
+		}
+	})
+}

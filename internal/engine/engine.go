@@ -3,7 +3,8 @@
 // A due job's path: lanes.go knows when to wake, loop.go plans a turn,
 // exchange.go claims the job in one transaction, attempt.go runs it, and the
 // next exchange records the result. Edits take the path from verbs.go through
-// commit.go to apply.go.
+// commit.go to apply.go. A node comes and goes in membership.go and stays alive
+// in lease.go, and takeover.go passes on the runs of one that has died.
 package engine
 
 import (
@@ -52,10 +53,10 @@ type Engine struct {
 	commits  commits
 	sources  sources
 
-	view    atomic.Pointer[view]
-	viewing gate // held while the view is replaced
+	view atomic.Pointer[view] // replaced under mu
 
-	wake, pile, poke, chore signal // for the loop, the recorder, the poller and upkeep
+	// For the loop, the recorder, the poller, upkeep and the sweeper.
+	wake, pile, poke, chore, muster signal
 
 	mu       sync.Mutex
 	node     Node // ID is zero unless Run is under way
@@ -90,7 +91,7 @@ func Of(h interface{ engine() *Engine }) *Engine { return h.engine() }
 func New(ctx context.Context, st store.Store, cfg Config) (*Engine, error) {
 	e := &Engine{
 		cfg: cfg, store: st, traits: st.Traits(), self: newID(),
-		viewing: newGate(), wake: newSignal(), pile: newSignal(), poke: newSignal(), chore: newSignal(),
+		wake: newSignal(), pile: newSignal(), poke: newSignal(), chore: newSignal(), muster: newSignal(),
 		tasks: map[string]*task{}, triggers: map[string]Trigger{},
 	}
 	e.clock.local, e.clock.origin = e.traits.Clock, time.Now()

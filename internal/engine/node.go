@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"cmp"
 	"net"
 	"os"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -13,7 +15,8 @@ import (
 
 // Node is what a node tells the others about itself.
 type Node struct {
-	ID        int64             `json:"id"` // random, and new with each lease
+	ID        int64             `json:"id"`              // random, and new with each lease
+	First     int64             `json:"first,omitempty"` // its first ID, if it has had to join anew
 	Name      string            `json:"name"`
 	App       string            `json:"app"`
 	Version   string            `json:"version"`
@@ -26,6 +29,18 @@ type Node struct {
 	Process   process           `json:"process"`
 	Stopping  bool              `json:"stopping,omitempty"`
 	Died      int64             `json:"died,omitempty"`
+}
+
+// life names one call of Run, however many leases it takes.
+func (n *Node) life() int64 { return cmp.Or(n.First, n.ID) }
+
+// nodeName is a node's id as it stands in the names of documents.
+func nodeName(id int64) string { return strconv.FormatInt(id, 36) }
+
+// nodeID undoes nodeName. No node has the id of a name that it cannot read.
+func nodeID(name string) int64 {
+	id, _ := strconv.ParseInt(name, 36, 64)
+	return id
 }
 
 // process identifies an operating system process.

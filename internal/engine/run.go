@@ -31,7 +31,7 @@ func (e *Engine) Run(ctx context.Context) error {
 
 	for !e.health.note(ctx, "joining the cluster", e.join(ctx)) {
 		if !sleep(ctx, time.Second) {
-			return e.leave(base)
+			return nil
 		}
 	}
 	if !e.traits.Private {
@@ -54,6 +54,7 @@ func (e *Engine) Run(ctx context.Context) error {
 		e.started = true
 		e.mu.Unlock()
 		wg.Go(func() { e.upkeep(life) })
+		wg.Go(func() { e.takeOver(life) })
 		wg.Go(func() { e.prune(life) })
 		<-ctx.Done()
 		if err := e.drain(life); err != nil {
@@ -62,7 +63,8 @@ func (e *Engine) Run(ctx context.Context) error {
 	}
 	end()
 	wg.Wait()
-	return e.leave(base)
+	e.leave(base)
+	return nil
 }
 
 func (e *Engine) hear(from int64) {

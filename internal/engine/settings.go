@@ -71,19 +71,35 @@ func (w Writer) SetNodes(ctx context.Context, selector, state string) error {
 	case Draining:
 		h := hold{Nodes: []int64{0}}
 		for _, n := range matches {
-			h.Nodes = append(h.Nodes, n.ID)
+			h.Nodes = append(h.Nodes, n.life())
 		}
 		verb, values[holdDoc+selector] = "drain", policy.Encode(h)
 	case Active:
-		verb, values[holdDoc+selector] = "enable", ""
-		// A node that was held by its address can be let go by its name.
-		for other := range v.holds {
-			if slices.ContainsFunc(matches, func(n *Node) bool { return n.answersTo(other) }) {
-				values[holdDoc+other] = ""
-			}
+		verb = "enable"
+		if values, err = v.release(selector, matches); err != nil {
+			return err
 		}
 	}
 	return w.setting(ctx, verb, "node "+selector, values)
+}
+
+// release returns the holds to delete so that nodes, which answer to selector,
+// take work again. A node that is held by its address can be let go by its name,
+// but not if that would let others go with it.
+func (v *view) release(selector string, nodes []*Node) (map[string]string, error) {
+	values := map[string]string{holdDoc + selector: ""}
+	for other, h := range v.holds {
+		if other == selector || !slices.ContainsFunc(nodes, func(n *Node) bool { return h.holds(other, n) }) {
+			continue
+		}
+		for _, n := range v.nodes {
+			if n.Died == 0 && h.holds(other, n) && !n.answersTo(selector) {
+				return nil, policy.Invalid("node", "%s was taken out as %s, along with node %s; enable %[2]s instead", selector, other, n.Name)
+			}
+		}
+		values[holdDoc+other] = ""
+	}
+	return values, nil
 }
 
 // PutCalendar stores a calendar, with effect on today too.

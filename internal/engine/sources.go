@@ -144,7 +144,7 @@ func (e *Engine) syncSources(ctx context.Context) error {
 			continue
 		}
 		now := nodeName(self) + " " + set.digest + " " + holders
-		if now == src.applied && time.Since(src.at) < policy.KeepRetired {
+		if now == src.applied && time.Since(src.at) < e.reapplyEvery() {
 			continue
 		}
 		done, err := e.reconcile(ctx, set, self, src.applied == "")
@@ -163,6 +163,15 @@ func (e *Engine) syncSources(ctx context.Context) error {
 	}
 	ss.pending.Store(pending)
 	return nil
+}
+
+// reapplyEvery bounds how long the store may differ from what live nodes declare.
+// A process that is not a node applies its declarations too, and no node hears of it.
+func (e *Engine) reapplyEvery() time.Duration {
+	if e.traits.Private {
+		return policy.KeepRetired
+	}
+	return 10 * time.Minute
 }
 
 // holders lists every version of every source that a live node holds.

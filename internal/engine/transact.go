@@ -14,6 +14,7 @@ type inTaskTx struct{}
 
 var (
 	errNotOwner  = errors.New("the run has been taken over by another node, so its transaction was rolled back")
+	errEndedTx   = errors.New("the task committed or rolled back its transaction; leave both to the scheduler, and return nil or an error")
 	errOutsideTx = errors.New("inside a HandleTx task, write through the task's transaction: use s.In(tx)")
 )
 
@@ -21,11 +22,15 @@ var (
 // completion, and only if the claim still stands.
 func (a *Attempt) transact(ctx context.Context) error {
 	e := a.e
-	var s policy.Step
+	var (
+		s       policy.Step
+		taskErr error
+	)
 	err := e.store.Work(ctx, store.Work{
 		Tag: tag(&a.row),
 		Task: func(tx *sql.Tx) error {
-			return protect(func() error { return a.task.Run(context.WithValue(ctx, inTaskTx{}, a), tx, a) })
+			taskErr = protect(func() error { return a.task.Run(context.WithValue(ctx, inTaskTx{}, a), tx, a) })
+			return taskErr
 		},
 		Done: func(ctx context.Context, tx store.Tx) error { return a.complete(ctx, tx, &s) },
 	})
@@ -36,8 +41,11 @@ func (a *Attempt) transact(ctx context.Context) error {
 			e.poke.raise()
 			e.store.Notify(e.self)
 		}
-	case errors.Is(err, store.ErrNotBegun) && ctx.Err() == nil:
+	case ctx.Err() != nil || errors.Is(err, store.ErrBroken):
+	case errors.Is(err, store.ErrNotBegun):
 		return &Verdict{Err: err, Declined: true}
+	case errors.Is(err, sql.ErrTxDone) && taskErr == nil:
+		return &Verdict{Err: errEndedTx, Permanent: true} // each retry would commit again
 	}
 	return err
 }

@@ -2,50 +2,33 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/belfry/belfry/internal/policy"
 	"github.com/belfry/belfry/internal/store"
 )
 
 const (
 	upkeepEvery = time.Second
-	sweepEvery  = 5 * time.Minute
 	pruneEvery  = time.Minute
 	keepDead    = 24 * time.Hour
 	keepEvents  = 400 * 24 * time.Hour
 	maxEvents   = 100_000
-	// claimSlack is how far ahead of this node's clock a claim may have been made.
-	claimSlack = time.Minute
 )
 
-// upkeep does the node's chores until ctx ends.
-func (e *Engine) upkeep(ctx context.Context) {
-	var (
-		live   []int64
-		sweeps []time.Time // when to sweep, soonest first
-		logs   = map[string]int{}
-		every  = upkeepEvery
-	)
+// choreEvery is how often chores are looked at, if nothing calls for them.
+func (e *Engine) choreEvery() time.Duration {
 	if e.traits.Private {
-		every = pruneEvery
+		return pruneEvery
 	}
-	for ok := true; ok; ok = e.chore.wait(ctx, every) {
-		// When a node is gone, sweep at once, and again for a claim of its that was still under way.
-		now, was := time.Now(), live
-		if live = e.view.Load().live(); was == nil || slices.ContainsFunc(was, func(id int64) bool { return !slices.Contains(live, id) }) {
-			sweeps = []time.Time{now, now.Add(fenceAfter)}
-		}
-		if len(sweeps) == 0 {
-			sweeps = append(sweeps, now.Add(sweepEvery))
-		}
-		if !sweeps[0].After(now) && e.health.note(ctx, "taking over runs", e.sweep(ctx)) {
-			sweeps = sweeps[1:]
-		}
+	return upkeepEvery
+}
+
+// upkeep applies declarations and shares logs until ctx ends.
+func (e *Engine) upkeep(ctx context.Context) {
+	logs := map[string]int{}
+	for ok := true; ok; ok = e.chore.wait(ctx, e.choreEvery()) {
 		if err := e.syncSources(ctx); err != nil {
 			e.health.note(ctx, "applying declarations", err)
 		}
@@ -58,66 +41,15 @@ func (e *Engine) upkeep(ctx context.Context) {
 	}
 }
 
-func (v *view) live() []int64 {
-	ids := []int64{}
-	for _, n := range v.nodes {
-		if n.Died == 0 {
-			ids = append(ids, n.ID)
-		}
-	}
-	return ids
-}
-
-// sweep reports every claim of a node without a lease as a crash.
-func (e *Engine) sweep(ctx context.Context) error {
-	ctx, cancel := e.patience(ctx, time.Minute)
-	defer cancel()
-	v := e.view.Load()
-	rows, err := e.store.Rows(ctx, store.RowFilter{Owned: true, NotOwners: v.live(), WakeBy: e.Now() + int64(claimSlack)})
-	if err != nil || len(rows) == 0 {
-		return err
-	}
-	// Leases are read after the rows: an owner may have joined since the view was made.
-	beats, err := e.store.Docs(ctx, beatKind)
-	if err != nil {
-		return err
-	}
-	rows = slices.DeleteFunc(rows, func(r store.Row) bool {
-		return slices.ContainsFunc(beats, func(d store.Doc) bool { return d.Name == nodeName(r.Owner) })
-	})
-	logs, err := e.liveLogs(ctx, rows)
-	if err != nil {
-		return err
-	}
-	tags := make([]int64, len(rows))
-	for i := range rows {
-		tags[i] = tag(&rows[i])
-	}
-	if err := e.store.Evict(ctx, tags); err != nil {
-		e.cfg.Logger.Warn("could not end the transactions of a dead node; their locks may hold up its jobs", "error", err)
-	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	for _, row := range rows {
-		r := policy.Result{Kind: policy.Crash, Node: "unknown", Log: logs[logName(&row)]}
-		if n := v.node(row.Owner); n != nil {
-			r.Node = n.Name
-		}
-		r.Reason = fmt.Sprintf("node %s died or was cut off during the run", r.Node)
-		e.report(&Attempt{row: row, result: r, swept: true})
-	}
-	e.wake.raise()
-	return nil
-}
-
 // prune trims history until ctx ends. One node does it for all, in small steps,
 // and comes back sooner the more it found to do.
 func (e *Engine) prune(ctx context.Context) {
+	forgot := time.Now()
 	for wait := time.Second; sleep(ctx, wait); wait = min(2*wait+time.Second, pruneEvery) {
 		e.mu.Lock()
 		id := e.node.ID
 		e.mu.Unlock()
-		if live := e.view.Load().live(); len(live) == 0 || live[0] != id {
+		if live, _ := e.view.Load().census(); len(live) == 0 || live[0] != id {
 			continue
 		}
 		for more := true; more && ctx.Err() == nil; {
@@ -131,7 +63,8 @@ func (e *Engine) prune(ctx context.Context) {
 				sleep(ctx, time.Since(began)/2)
 			}
 		}
-		if wait == pruneEvery {
+		if time.Since(forgot) >= pruneEvery {
+			forgot = time.Now()
 			e.health.note(ctx, "forgetting dead nodes", e.forget(ctx))
 		}
 	}
@@ -154,22 +87,26 @@ func (e *Engine) forget(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	v, now := e.view.Load(), e.Now()
+	// Nodes are read after the logs: an owner may have only just joined.
+	v, err := e.look(ctx)
+	if err != nil {
+		return err
+	}
+	now := e.Now()
 	var docs []store.Doc
 	for _, d := range logs {
 		owner, _, _ := strings.Cut(d.Name, "/")
-		id, _ := strconv.ParseInt(owner, 36, 64)
-		if n := v.node(id); n == nil || n.Died != 0 && now-n.Died > int64(sweepEvery) {
+		if n := v.node(nodeID(owner)); n == nil || n.Died != 0 && now-n.Died > int64(sweepEvery) {
 			docs = append(docs, store.Doc{Kind: logKind, Name: d.Name})
 		}
 	}
 	for _, n := range v.nodes {
 		if n.Died != 0 && now-n.Died > int64(keepDead) {
-			docs = append(docs, store.Doc{Kind: store.Watched, Name: nodeDoc + nodeName(n.ID)})
+			docs = append(docs, noNode(n.ID))
 		}
 	}
 	for selector, h := range v.holds {
-		if h.Nodes != nil && !slices.ContainsFunc(h.Nodes, func(id int64) bool { return v.node(id) != nil }) {
+		if h.Nodes != nil && !slices.ContainsFunc(v.nodes, func(n *Node) bool { return h.holds(selector, n) }) {
 			docs = append(docs, store.Doc{Kind: store.Watched, Name: holdDoc + selector})
 		}
 	}

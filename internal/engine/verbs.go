@@ -131,7 +131,8 @@ func (w Writer) checkCalendar(ctx context.Context, name string) error {
 	if name == "" || w.e.view.Load().days[name] != nil {
 		return nil
 	}
-	v, err := w.e.readView(ctx, w.reader())
+	// A caller's transaction may show an old snapshot, or what it will roll back.
+	v, err := w.e.loadView(ctx, w.reader(), w.e.view.Load())
 	if err == nil && v.days[name] == nil {
 		err = policy.Invalid("calendar", "there is no calendar %q; load it first", name)
 	}

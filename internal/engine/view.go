@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/belfry/belfry/calendar"
@@ -36,16 +35,45 @@ type view struct {
 
 // hold keeps nodes from taking work: the listed ones, or else all that answer to its name.
 type hold struct {
-	Nodes []int64 `json:"nodes,omitempty"`
+	Nodes []int64 `json:"nodes,omitempty"` // by Node.life
 }
 
-func nodeName(id int64) string { return strconv.FormatInt(id, 36) }
+// holds reports whether h, stored under selector, applies to n.
+func (h hold) holds(selector string, n *Node) bool {
+	return h.Nodes == nil && n.answersTo(selector) || slices.Contains(h.Nodes, n.life())
+}
 
-// readView returns the store's view, which is usually the one that e has.
+// look brings e's view up to date, and returns it.
+func (e *Engine) look(ctx context.Context) (*view, error) { return e.readView(ctx, e.store) }
+
+// readView is look through r, which must show the documents as last committed.
+// No lock is held meanwhile, so a reader on a silent connection holds up no other.
 func (e *Engine) readView(ctx context.Context, r store.Reader) (*view, error) {
-	stamp, err := r.Stamp(ctx)
-	if v := e.view.Load(); err != nil || stamp == v.stamp {
-		return v, err
+	for {
+		old := e.view.Load()
+		if v, err := e.loadView(ctx, r, old); err != nil || v == old || e.adopt(old, v) {
+			return v, err
+		}
+	}
+}
+
+// adopt replaces old with v, unless another view, perhaps a newer one, has come first.
+func (e *Engine) adopt(old, v *view) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if !e.view.CompareAndSwap(old, v) {
+		return false
+	}
+	e.chooseLanes()
+	e.chore.raise()
+	e.muster.raise()
+	return true
+}
+
+// loadView returns the view that r shows, which is usually the known one.
+func (e *Engine) loadView(ctx context.Context, r store.Reader, known *view) (*view, error) {
+	if stamp, err := r.Stamp(ctx); err != nil || stamp == known.stamp {
+		return known, err
 	}
 	docs, err := r.Docs(ctx, store.Watched)
 	if err != nil {
@@ -98,27 +126,23 @@ func (v *view) add(d store.Doc) error {
 	return nil
 }
 
-// look brings e's view up to date, and returns it.
-func (e *Engine) look(ctx context.Context) (*view, error) {
-	if err := e.viewing.enter(ctx); err != nil {
-		return nil, err
-	}
-	defer e.viewing.leave()
-	v, err := e.readView(ctx, e.store)
-	if err == nil && e.view.Swap(v) != v {
-		e.mu.Lock()
-		e.chooseLanes()
-		e.mu.Unlock()
-		e.chore.raise()
-	}
-	return v, err
-}
-
 func (v *view) node(id int64) *Node {
 	if i, ok := slices.BinarySearchFunc(v.nodes, id, func(n *Node, id int64) int { return cmp.Compare(n.ID, id) }); ok {
 		return v.nodes[i]
 	}
 	return nil
+}
+
+// census lists the ids of the nodes that have a lease and of those that died, in order.
+func (v *view) census() (live, dead []int64) {
+	for _, n := range v.nodes {
+		if n.Died == 0 {
+			live = append(live, n.ID)
+		} else {
+			dead = append(dead, n.ID)
+		}
+	}
+	return live, dead
 }
 
 // The states of a node.
@@ -139,10 +163,11 @@ func (v *view) state(n *Node) string {
 	}
 	state := Active
 	for selector, h := range v.holds {
-		if h.Nodes == nil && n.answersTo(selector) {
+		switch {
+		case !h.holds(selector, n):
+		case h.Nodes == nil:
 			return Disabled
-		}
-		if slices.Contains(h.Nodes, n.ID) {
+		default:
 			state = Draining
 		}
 	}
@@ -154,15 +179,20 @@ func (v *view) peers(l policy.Lane) (peers []policy.Peer) {
 	if n := v.node(l.Node); v.state(n) == Active && n.can(l) {
 		return []policy.Peer{{ID: n.ID, Name: n.Name}}
 	}
-	var home []policy.Peer
+	var home, exact []policy.Peer
 	for _, n := range v.nodes {
 		if n.Died != 0 || !n.can(l) || v.state(n) != Active {
 			continue
 		}
 		peers = append(peers, policy.Peer{ID: n.ID, Name: n.Name})
 		if digest := n.Sources[l.Home]; digest != "" && digest != emptyDigest {
-			home = append(home, peers[len(peers)-1])
+			if home = append(home, peers[len(peers)-1]); strings.Contains(l.Versions, digest[:shortDigest]) {
+				exact = append(exact, peers[len(peers)-1])
+			}
 		}
+	}
+	if exact != nil {
+		return exact
 	}
 	if home != nil {
 		return home

@@ -240,3 +240,18 @@ func NoLeak(t *testing.T, err error, password string) {
 		t.Errorf("want an error without %q, got %v", password, err)
 	}
 }
+
+// TaskEndsItsOwnTransaction wants a task that commits by itself to be told so, and not to be run again.
+func TaskEndsItsOwnTransaction(t *testing.T, store *belfry.Store) {
+	Exec(t, store.DB(), Orders)
+	n, eager := NewNode(t, store), belfry.NewTask[int]("eager")
+	eager.HandleTx(n.Scheduler, func(ctx context.Context, tx *sql.Tx, _ *belfry.Run[int]) error {
+		_, err := tx.ExecContext(ctx, "INSERT INTO orders VALUES (1)")
+		return errors.Join(err, tx.Commit())
+	})
+	defer n.Start()()
+	Must(t, n.Put(t.Context(), eager.Job("job", belfry.Now, 0)))
+	if run := n.Await(1, belfry.RunFilter{Trouble: true})[0]; !run.Retry.IsZero() || !strings.Contains(run.Error, "leave both to the scheduler") {
+		t.Errorf("want a final failure that names the mistake, got %+v", run)
+	}
+}
