@@ -51,7 +51,7 @@ func TestJobFailingEverySecond(t *testing.T) {
 		time.Sleep(20*time.Minute - 20*time.Second - time.Second/2)
 		rc.want(t, "ops", "Job a b/c failed", "Job a b/c failed")
 		setArgs(t, s, "a b/c", "")
-		time.Sleep(20 * time.Minute)
+		time.Sleep(6 * time.Minute)
 		rc.want(t, "ops", "failed", "failed", "Job a b/c succeeds again")
 		n := 0
 		for _, d := range rc.all("ops") {
@@ -144,6 +144,17 @@ func TestProblems(t *testing.T) {
 		must(t, s.DeclareSource(t.Context(), table))
 		time.Sleep(5 * time.Minute)
 		rc.want(t, "ops", "2 problems", "• Task orphan no longer has a problem\n• Job row no longer has a problem")
+	})
+}
+
+func TestJobOfAMissingHostIsNamed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, rc := alone(t)
+		job := work.Job("settle", "@daily", "")
+		job.RunOn = []string{"beta"}
+		must(t, s.Put(t.Context(), job))
+		time.Sleep(2 * time.Minute)
+		rc.want(t, "ops", `Task work has a problem (job settle): no live node has task "work" and matches run_on beta`)
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/belfry/belfry"
+	"github.com/belfry/belfry/internal/engine"
 	"github.com/belfry/belfry/internal/testenv"
 	"github.com/belfry/belfry/mysql"
 	"github.com/belfry/belfry/postgres"
@@ -68,8 +69,22 @@ func TestOncePerClusterOnServers(t *testing.T) {
 				jobs[i] = once(fmt.Sprint("x", i), "失败")
 			}
 			must(t, s.Put(t.Context(), jobs...))
+			// Once all are counted, the lull before the message is cut short.
+			a := &Alerter{s: s, e: engine.Of(s)}
+			testenv.Eventually(t, "the failures to be counted", func() bool {
+				doc := stored(t, s)
+				st := a.decode(doc)
+				o := st.Outboxes["ops"]
+				if o == nil || o.Pending[item{Kind: failed, Task: "work"}.key()].Count < len(jobs) {
+					return len(rc.all("ops")) > 0
+				}
+				o.Last = o.Last.Add(-lull)
+				won, err := a.swap(t.Context(), doc, st)
+				must(t, err)
+				return won
+			})
 			testenv.Eventually(t, "a delivery that is noted", func() bool {
-				o := (&Alerter{}).decode(stored(t, s)).Outboxes["ops"]
+				o := a.decode(stored(t, s)).Outboxes["ops"]
 				return len(rc.all("ops")) > 0 && o.Message == nil
 			})
 			rc.want(t, "ops", "500 runs failed")

@@ -77,15 +77,12 @@ func (a *Alerter) surveyTasks(ctx context.Context, st *state, limit time.Duratio
 	if err != nil {
 		return err
 	}
-	found, err := a.jobProblems(ctx, tasks)
+	found, err := a.problems(ctx, tasks)
 	if err != nil {
 		return err
 	}
 	now := a.now()
 	for _, t := range tasks {
-		if t.Problem != "" {
-			found = append(found, item{Kind: problem, Task: t.Name, Count: 1, Detail: oneLine(t.Problem, maxDetail)})
-		}
 		if t.Paused || t.Backlog == 0 || now.Sub(t.Next) < limit {
 			continue
 		}
@@ -107,8 +104,8 @@ func (a *Alerter) surveyTasks(ctx context.Context, st *state, limit time.Duratio
 	return nil
 }
 
-// jobProblems returns the problems of jobs, but for those that their task has too.
-func (a *Alerter) jobProblems(ctx context.Context, tasks []belfry.TaskInfo) (found []item, err error) {
+// problems returns those of tasks and of jobs. Jobs that share their task's are told by the task.
+func (a *Alerter) problems(ctx context.Context, tasks []belfry.TaskInfo) (found []item, err error) {
 	byName, swamped := map[string]belfry.TaskInfo{}, false
 	for _, t := range tasks {
 		byName[t.Name] = t
@@ -136,10 +133,23 @@ func (a *Alerter) jobProblems(ctx context.Context, tasks []belfry.TaskInfo) (fou
 			jobs = append(jobs, some...)
 		}
 	}
+	sharing := map[string][]string{} // ids, by task
 	for _, j := range jobs {
-		if t := byName[j.Task]; !t.Paused && j.Problem != t.Problem {
+		if t := byName[j.Task]; j.Problem == t.Problem {
+			sharing[j.Task] = append(sharing[j.Task], j.ID)
+		} else if !t.Paused {
 			found = append(found, item{Kind: problem, Task: j.Task, Job: j.ID, Count: 1, Detail: oneLine(j.Problem, maxDetail)})
 		}
+	}
+	for _, t := range tasks {
+		if t.Problem == "" {
+			continue
+		}
+		it := item{Kind: problem, Task: t.Name, Count: 1, Detail: oneLine(t.Problem, maxDetail)}
+		if ids := sharing[t.Name]; len(ids) > 0 {
+			it.Count, it.Example = len(ids), ids[0]
+		}
+		found = append(found, it)
 	}
 	return found, nil
 }
