@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -158,7 +159,9 @@ func (c *client) do(ctx context.Context, r request) ([]byte, error) {
 		transport.Proxy = http.ProxyFromEnvironment
 	}
 	resp, err := transport.RoundTrip(req)
-	if err != nil {
+	if _, untrusted := errors.AsType[x509.UnknownAuthorityError](err); untrusted {
+		return nil, fmt.Errorf("the certificate of %s is from an unknown authority; add that to the system's or, on Linux, name its PEM file in SSL_CERT_FILE", server)
+	} else if err != nil {
 		return nil, fmt.Errorf("cannot reach %s: %s; is \"belfry serve\" running there? --url names another server", server, plain(err.Error()))
 	}
 	defer resp.Body.Close()
@@ -175,6 +178,8 @@ func (c *client) do(ctx context.Context, r request) ([]byte, error) {
 func refusal(server *url.URL, status int, body []byte) error {
 	var problem struct{ Detail string }
 	switch {
+	case server.Scheme == "http" && bytes.Contains(body, []byte("HTTP request to an HTTPS server")):
+		return fmt.Errorf("%s uses TLS; give --url https://%[1]s", server.Host)
 	case json.Unmarshal(body, &problem) != nil || problem.Detail == "":
 		return fmt.Errorf("%s answered %d %s, and not as Belfry's API would; check --url", server, status, http.StatusText(status))
 	case status == http.StatusUnauthorized:

@@ -245,6 +245,15 @@ func TestWrongServer(t *testing.T) {
 	sh.fails("cannot reach https://", "jobs")
 }
 
+func TestServerWithTLS(t *testing.T) {
+	sh, server := newShell(t), httptest.NewUnstartedServer(http.NotFoundHandler())
+	server.Config.ErrorLog = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
+	server.StartTLS()
+	defer server.Close()
+	sh.fails("SSL_CERT_FILE", "jobs", "--url", server.URL)
+	sh.fails("uses TLS; give --url "+server.URL, "jobs", "--url", server.Listener.Addr().String())
+}
+
 // Nothing is dialled here.
 func TestTokenFileStaysOnThisMachine(t *testing.T) {
 	t.Setenv("BELFRY_TOKEN", "")

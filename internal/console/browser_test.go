@@ -106,6 +106,13 @@ func TestBrowser(t *testing.T) {
 			rw.WriteHeader(http.StatusBadGateway)
 			return
 		}
+		if strings.HasSuffix(r.URL.Path, "/console.js") { // its timers run ten times as fast
+			script := httptest.NewRecorder()
+			mux.ServeHTTP(script, r)
+			rw.Header().Set("Content-Type", script.Header().Get("Content-Type"))
+			fmt.Fprint(rw, "const setTimeout = (f, ms) => globalThis.setTimeout(f, ms / 10);", script.Body)
+			return
+		}
 		mux.ServeHTTP(rw, r)
 	}))
 	defer server.Close()
@@ -125,6 +132,7 @@ func TestBrowser(t *testing.T) {
 
 	step("editor", func(t *testing.T, b *browser) {
 		b.leave(chromedp.KeyEvent("n"))
+		b.until(`document.activeElement.name === "id"`)
 		b.do(write("#id-input", "report"), write("#task-input", "ok"), write("#zone-input", "Asia/Tokyo"), write("#schedule-input", "0 9 * *"))
 		b.until(`$("#schedule-error").textContent && $("#schedule-input").ariaInvalid === "true"`)
 		b.do(write("#schedule-input", " MON"))
@@ -181,7 +189,7 @@ func TestBrowser(t *testing.T) {
 		b.until(`($("#log").scrollTop = 40) && Object.defineProperty(document, "hidden", { value: true, configurable: true })`)
 		before := refreshes.Load()
 		close(w.lines)
-		time.Sleep(4500 * time.Millisecond) // two refreshes' worth; one may have been on its way
+		time.Sleep(time.Second) // five refreshes' worth; one may have been on its way
 		if n := refreshes.Load() - before; n > 1 {
 			t.Errorf("a hidden tab refreshed %d times", n)
 		}
@@ -208,5 +216,6 @@ func TestBrowser(t *testing.T) {
 			b.open(to)
 			b.until(`$("html").lang === "zh-CN" && getComputedStyle($("html")).colorScheme === "dark" && $("html").scrollWidth <= innerWidth`)
 		}
+		b.until(`$("#forecast").getBoundingClientRect().top < $("details:nth-of-type(3)").getBoundingClientRect().top`)
 	})
 }

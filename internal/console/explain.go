@@ -1,7 +1,9 @@
 package console
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	"github.com/belfry/belfry"
 	"github.com/belfry/belfry/internal/engine"
@@ -14,10 +16,18 @@ func (p *page) explain(d *jobData) []note {
 		return p.explainEnded(d)
 	}
 	var notes []note
-	if d.Problem != "" {
-		notes = append(notes, note{"bad", p.T("It cannot run as it should"), p.Reason(d.Problem), ""})
-	}
 	away := d.Next.Sub(p.c.now())
+	overdue := !d.Next.IsZero() && away < -time.Second
+	if d.Problem != "" {
+		n := note{Tone: "bad", Title: p.T("It cannot run as it should"), Detail: p.Reason(d.Problem)}
+		if overdue && d.State != engine.Running {
+			n.Detail += "\n" + p.T("It has been waiting since %s.", p.c.stamp(d.Next))
+		}
+		if len(d.RunOn) > 0 && d.State != engine.Running {
+			n.Link = "nodes"
+		}
+		notes = append(notes, n)
+	}
 	switch {
 	case d.Paused:
 		notes = append(notes, note{"warn", p.T("It is paused"), p.pausedBy(d.Changes.Items) + p.T("No due time runs until it is resumed."), ""})
@@ -26,6 +36,13 @@ func (p *page) explain(d *jobData) []note {
 		if i := slices.IndexFunc(d.Runs.Items, func(r belfry.RunInfo) bool { return r.State == belfry.RunRunning }); i >= 0 {
 			r := d.Runs.Items[i]
 			n.Detail, n.Link = p.T("Attempt %d has been under way on %s for %s.", r.Attempt, r.Node, p.c.took(r)), runLink(r)
+		}
+		switch {
+		case !overdue:
+		case cmp.Or(d.Overlap, belfry.OverlapSkip) == belfry.OverlapSkip:
+			n.Detail += " " + p.T("Due times from %s on are skipped until it ends, as overlap is skip.", p.c.stamp(d.Next))
+		case d.Overlap == belfry.OverlapQueue:
+			n.Detail += " " + p.T("Another run follows when it ends, as overlap is queue.")
 		}
 		notes = append(notes, n)
 	case d.State == engine.Retrying:

@@ -27,7 +27,7 @@ var fields = []field{
 	{"id", "Id", "line", "What", "nightly-report", "Your own name for the job. It cannot be changed.", nil},
 	{"task", "Task", "line", "What", "", "The code that runs.", nil},
 	{"description", "Description", "line", "What", "", "", nil},
-	{"args", "Arguments", "text", "What", "{}", "JSON, given to the task.", nil},
+	{"args", "Arguments", "text", "What", "{}", "JSON, given to the task. The task http takes url, method, headers and body.", nil},
 	{"schedule", "Schedule", "line", "When", "0 9 * * MON-FRI", "Quartz, Spring or Unix cron, or @every 5m, @delay 30s, @at 2030-03-01 09:00, @in 10m, @manual.", nil},
 	{"zone", "Time zone", "line", "When", "", "Such as Asia/Shanghai or GMT+08:00.", nil},
 	{"calendar", "Calendar", "line", "When", "", "Due times on its days off are skipped.", nil},

@@ -116,7 +116,7 @@ func (p *page) render(status int, name string, data any) error {
 	}
 	p.w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	p.w.WriteHeader(status)
-	_, _ = body.WriteTo(p.w) // fails only if the browser has gone
+	_, _ = p.w.Write(reveal(body.Bytes())) // fails only if the browser has gone
 	return nil
 }
 

@@ -44,6 +44,8 @@ func TestWhyDidThisNotRun(t *testing.T) {
 			belfry.Job{ID: "weekend", Task: "ok", Schedule: "0 9 * * *", Calendar: "office"},
 			belfry.Job{ID: "manual", Task: "ok", Schedule: "@manual"},
 			belfry.Job{ID: "hanging", Task: "wait", Schedule: "@delay 1m"},
+			belfry.Job{ID: "overrun", Task: "wait", Schedule: "@hourly"},
+			belfry.Job{ID: "queued", Task: "wait", Schedule: "@hourly", Overlap: belfry.OverlapQueue},
 			belfry.Job{ID: "retrying", Task: "fail", Schedule: "@now", Attempts: 1000},
 			belfry.Job{ID: "sent", Task: "ok", Schedule: "@now"},
 			belfry.Job{ID: "unsent", Task: "fail", Schedule: "@in 2h", Attempts: 2, Args: json.RawMessage(`{"to":42}`)},
@@ -54,7 +56,9 @@ func TestWhyDidThisNotRun(t *testing.T) {
 		time.Sleep(2*time.Hour + 10*time.Minute)
 		for id, want := range map[string]string{
 			"fine":     "On schedule The next run is due in 50m.",
-			"homeless": `no live node has task "ok" and matches run_on beta`,
+			"homeless": `no live node has task "ok" and matches run_on beta It has been waiting since 2000-01-01 09:00:00.`,
+			"overrun":  "Due times from 2000-01-01 10:00:00 on are skipped until it ends",
+			"queued":   "Another run follows when it ends",
 			"failing":  "The last 2 due times failed no luck for failing",
 			"weekend":  "The run due at 2000-01-01 09:00:00 did not start calendar office: Saturday",
 			"manual":   "It has no next time",
@@ -77,7 +81,7 @@ func TestWhyDidThisNotRun(t *testing.T) {
 		w.get("job?id=stale").says("延误了 1h，超过过期时限 1m")
 		w.post("prefer", "lang", "en")
 
-		run := w.get("job?id=unsent").says(`"to": 42`).click("Details").says("Attempt 2", "Node alpha", "msg=unsent", "Attempts")
+		run := w.get("job?id=unsent").says(`"to": 42`).click("Details").says("Attempt 2", "Node alpha", "INFO unsent", "Attempts")
 		run.click("Run again").follow().says("Asked for a run: unsent", "It waits to be tried again")
 	})
 }
@@ -230,6 +234,22 @@ func TestTextStaysText(t *testing.T) {
 			if a.is(http.StatusOK).says(`<b id=x>"'&?#%2F+ {{.}} 订单`); strings.Contains(a.Body.String(), "<b id=x>") {
 				t.Errorf("text became markup: %s", a.text())
 			}
+		}
+	})
+}
+
+func TestTextCannotPassForOther(t *testing.T) {
+	inBubble(t, func(t *testing.T, w *site) {
+		const id = "a\u202e\x1b\n\"b"
+		w.put(belfry.Job{ID: id, Task: "fail", Schedule: "@every 1h", Description: "\u202e", Args: json.RawMessage("\"\u202e\"")})
+		job := w.get(link("job", "id", id)).says(`no luck for a\u202e\x1b "b`).omits("\u202e", "\x1b")
+		if log := job.click("Details").find(`(?s)<pre id="log"[^>]*>(.*?)<`); !slices.Equal(log, []string{"01-01 08:00:00.000 INFO a\\u202e\\x1b\n    \"b\n"}) {
+			t.Errorf("the log is %q", log)
+		}
+		before := w.job(id)
+		job.click("Copy").save("id", "copy").is(http.StatusSeeOther)
+		if got := w.job("copy"); got.Description != before.Description || !bytes.Equal(got.Args, before.Args) {
+			t.Errorf("the copy is %+v", got.Job)
 		}
 	})
 }

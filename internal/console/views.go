@@ -41,6 +41,7 @@ func (c *console) funcs(l *language) template.FuncMap {
 		"stamp":    c.stamp,
 		"standing": c.standing,
 		"exact":    func(t time.Time) string { return t.In(c.zone()).Format("2006-01-02 15:04:05.000 -07:00") },
+		"readable": func(log string) string { return readable(log, c.zone()) },
 		"took":     c.took,
 		"zone":     c.s.Zone,
 		"asset":    func(name string) string { return link(name, "v", staticVersion()) },

@@ -103,7 +103,7 @@ function preview(form) {
     }, 150);
   });
   markInvalid();
-  all("[aria-invalid=true]")[0]?.focus();
+  (all("[aria-invalid=true]")[0] ?? all("#id-input:not([readonly])")[0])?.focus();
 }
 
 function markInvalid() {
