@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -165,6 +166,55 @@ func TestABadRowOfASourceHarmsNoOtherAndKeepsItsLastGoodSelf(t *testing.T) {
 		w.equal("job", w.next().JobID, "never good")
 		w.equal("problems", n.ids(belfry.JobFilter{Only: "problem"}), "")
 		w.refused(n.DeclareSource(w.ctx, belfry.Source{Name: "app"}), "name", "Config.App")
+	})
+}
+
+// hold makes n hold a source whose jobs are all homebound.
+func (n *node) hold(source string, jobs ...belfry.Job) *node {
+	n.w.Helper()
+	n.w.ok(n.DeclareSource(n.w.ctx, belfry.Source{Name: source, Jobs: jobs, Homebound: func(belfry.Job) bool { return true }}))
+	return n
+}
+
+// wantRunsOn runs a job by hand a few times, and wants its calls on these nodes each time.
+func (n *node) wantRunsOn(id, nodes string) {
+	n.w.Helper()
+	for range 4 {
+		n.w.ok(n.RunNow(n.w.ctx, id))
+		n.w.equal("nodes of "+id, sorted(n.w.take(len(strings.Fields(nodes))), func(c *call) any { return c.node }), nodes)
+		n.wantState(id, "idle")
+	}
+}
+
+func TestAHomeboundJobStaysWithTheNodesThatHoldItsSource(t *testing.T) {
+	on(t, databases, func(w *world) {
+		a := w.node(belfry.Config{Node: "a"}).hold("one", job("j", belfry.Manual, "ok"), job("shards", belfry.Manual, "ok", `"shards": 2`)).run()
+		b := w.node(belfry.Config{Node: "b"}).hold("other", job("k", belfry.Manual, "ok")).run()
+		b.wantRunsOn("j", "a") // the node that is asked would be the first to claim it
+		b.wantRunsOn("shards", "a a")
+		a.wantRunsOn("k", "b")
+		w.ok(b.edit("j", func(j *belfry.Job) { j.Description = "edited" }))
+		w.equal("edited", b.get("j").Edited, "[description]")
+		b.wantRunsOn("j", "a")
+		w.ok(a.stop())
+		b.wantRunsOn("j", "b")
+	})
+}
+
+func TestAHomeboundJobStaysWithTheVersionsThatHaveIt(t *testing.T) {
+	on(t, inSQLite, func(w *world) {
+		all := job("all", belfry.Manual, "ok", `"broadcast": true`)
+		a := w.node(belfry.Config{Node: "a"}).hold("file", all, job("old", belfry.Manual, "ok"), job("changed", belfry.Manual, "v1")).run()
+		second := []belfry.Job{all, job("new", belfry.Manual, "ok"), job("changed", belfry.Manual, "v2", `"broadcast": true`)}
+		b := w.node(belfry.Config{Node: "b"}).hold("file", second...).run()
+		time.Sleep(5 * time.Second)
+		b.wantRunsOn("old", "a")
+		a.wantRunsOn("new", "b")
+		a.wantRunsOn("changed", "b")
+		a.wantRunsOn("all", "a b")
+		a.hold("file", second...)
+		time.Sleep(5 * time.Second)
+		a.wantRunsOn("changed", "a b")
 	})
 }
 

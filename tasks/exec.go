@@ -102,7 +102,7 @@ func runCommand(ctx context.Context, r *belfry.Run[ExecArgs]) error {
 	last := out.finish()
 	switch {
 	case errors.Is(err, exec.ErrWaitDelay):
-		r.Log.Debug("the command left processes behind, which were killed")
+		r.Log.Warn("the command left processes behind, which were killed; end it with wait, or start them with setsid")
 		return nil
 	case err != nil && last != "":
 		return fmt.Errorf("%w: %.*s", err, maxExcerpt, last)

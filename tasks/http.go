@@ -152,9 +152,16 @@ func (c *call) send(transport http.RoundTripper, req *http.Request) error {
 	fail := func(what any) error {
 		return errors.New(c.secrets.Hide(fmt.Sprintf("%s %s: %v", req.Method, c.shown(req.URL), what)))
 	}
+	// The end of the context stays recognisable, or the engine would report it twice.
+	broke := func(when string, err error) error {
+		if cause := context.Cause(req.Context()); cause != nil {
+			return fmt.Errorf("%w: %w", fail(when), cause)
+		}
+		return fail(fmt.Sprintf("%s: %v", when, err))
+	}
 	resp, err := transport.RoundTrip(req)
 	if err != nil {
-		return fail(err)
+		return broke("no reply", err)
 	}
 	defer resp.Body.Close()
 	status := strings.TrimSpace(fmt.Sprint(resp.StatusCode, " ", http.StatusText(resp.StatusCode)))
@@ -163,7 +170,7 @@ func (c *call) send(transport http.RoundTripper, req *http.Request) error {
 	switch resp.StatusCode / 100 {
 	case 2:
 		if err != nil {
-			return fail(fmt.Sprintf("%s, but the reply did not end: %v", status, err))
+			return broke(status+", but the reply did not end", err)
 		}
 		return nil
 	case 3:

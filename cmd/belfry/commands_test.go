@@ -63,6 +63,16 @@ func TestImportedCrontabRuns(t *testing.T) {
 	m.awaitFile("out", "[ hi ] 100%\nline one\nline two\n")
 }
 
+func TestImportedCommandOutlivesItsAmpersand(t *testing.T) {
+	m := newMachine(t)
+	m.write("mine", "# "+strings.Repeat("long ", 1000)+"\n0\u00a03 * *\u3000* (sleep 0.2; echo done > out) > /dev/null 2>&1 &\n")
+	m.write("jobs.yaml", m.ok("import", "crontab", "mine"))
+	_, rest, _ := strings.Cut(m.ok("check", "jobs.yaml", "--json"), `"id": "`)
+	id, _, _ := strings.Cut(rest, `"`)
+	m.serve("--jobs", "jobs.yaml").ok("jobs", "run", id)
+	m.awaitFile("out", "done")
+}
+
 func TestBackupRestores(t *testing.T) {
 	m := newMachine(t)
 	n := m.serve()

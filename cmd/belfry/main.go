@@ -68,10 +68,16 @@ func versionCommand() *cobra.Command {
 // takes requires n arguments, and otherwise shows how the command is used.
 func takes(n int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		if len(args) == n {
+		fault := fmt.Sprintf("expected %d argument(s) and got %d", n, len(args))
+		switch {
+		case len(args) == n:
 			return nil
+		case n == 0:
+			fault = cmd.Name() + " takes no arguments, only flags"
+		case len(args) > n:
+			fault += "; put one that has spaces in quotes"
 		}
-		return fmt.Errorf("expected %d argument(s) and got %d; put one that has spaces in quotes\nUsage:\n  %s\n%s", n, len(args), cmd.UseLine(), cmd.Example)
+		return fmt.Errorf("%s\nUsage:\n  %s\n%s", fault, cmd.UseLine(), cmd.Example)
 	}
 }
 

@@ -158,6 +158,37 @@ func TestStoredCommandNeedsAllowExec(t *testing.T) {
 	m.awaitFile("out", "ran")
 }
 
+func TestEachServerRunsTheCommandsOfItsOwnFile(t *testing.T) {
+	for name, files := range map[string][2]string{"two names": {"a.yaml", "b.yaml"}, "one name": {"jobs.yaml", "jobs.json"}} {
+		t.Run(name, func(t *testing.T) {
+			m := newMachine(t)
+			nodes := map[string]*node{}
+			for i, id := range []string{"a", "b"} {
+				m.write(files[i], execJob(id, "@manual", "echo $SERVER >> $BELFRY_JOB.out"))
+				nodes[id] = m.with("SERVER="+id).serve("--node", id, "--jobs", files[i])
+			}
+			for id, other := range map[string]*node{"a": nodes["b"], "b": nodes["a"]} {
+				for i := range 3 {
+					// The server that is asked would be the first to claim it, only to decline.
+					other.want("POST", jobs+id+"/run", "", 200, "")
+					other.awaitCalm(id, func() bool { return m.read(id+".out") == strings.Repeat(id+"\n", i+1) })
+				}
+			}
+		})
+	}
+}
+
+// awaitCalm waits for done, and wants a job to have no problem meanwhile.
+func (n *node) awaitCalm(id string, done func() bool) {
+	n.t.Helper()
+	testenv.Eventually(n.t, "a run of "+id, func() bool {
+		if _, job := n.call("GET", jobs+id, ""); strings.Contains(job, `"problem"`) {
+			n.t.Fatal(job)
+		}
+		return done()
+	})
+}
+
 func TestSIGTERMDrainsThenHandsBack(t *testing.T) {
 	m := newMachine(t).with("BELFRY_JOBS=jobs.yaml")
 	m.write("jobs.yaml", execJob("short", "@every 1h", "echo started >> short; until [ -e go ]; do sleep 0.05; done; echo finished >> short")+
@@ -244,6 +275,9 @@ func TestBadStartChangesNothing(t *testing.T) {
 		"needs both":          {"--tls-cert", "c"},
 		"--tls-cert and":      {"--tls-cert", "bad.yaml", "--tls-key", "bad.yaml"},
 		"restore the file":    {"--db", "junk.db"},
+		"needs a file or":     {"--db", ":memory:"},
+		"plain path":          {"--db", "file:x.db"},
+		"takes no arguments":  {"jobs.yaml"},
 		"is not a database t": {"--db", "oracle://db/x"},
 	} {
 		m.fails(cause, append([]string{"serve"}, args...)...)

@@ -74,8 +74,8 @@ func Convert(src []byte, opts Options) (Result, error) {
 	return Result{YAML: file, Notes: c.notes}, err
 }
 
-// blanks are what separates words for cron.
-const blanks = " \t"
+// blanks are what separates words for cron, and what stands for them in a line pasted from a web page.
+const blanks = " \t\u00a0\u3000"
 
 type converter struct {
 	Options

@@ -11,13 +11,16 @@ import (
 	"time"
 
 	"github.com/belfry/belfry/cron"
+	"github.com/belfry/belfry/internal/policy"
 )
 
 var errNotText = errors.New("it is not UTF-8 text; convert the file, for example with iconv")
 
 var (
-	userName     = regexp.MustCompile(`^[\w][\w.@-]*\$?(:[\w.-]+)?$`)
-	sixthField   = regexp.MustCompile(`^[*?][\d/,-]*$`)
+	userName   = regexp.MustCompile(`^[\w][\w.@-]*\$?(:[\w.-]+)?$`)
+	sixthField = regexp.MustCompile(`^[*?][\d/,-]*$`)
+	// To dash, &> is an & too.
+	background   = regexp.MustCompile(`[^&\\]&\s*$|[^&\\]&>|\s&\s`)
 	numericRange = regexp.MustCompile(`(\d+)-(\d+)`)
 	commonUsers  = []string{"root", "www-data", "nobody", "apache", "ubuntu"}
 )
@@ -54,9 +57,15 @@ func (c *converter) addJob(line string) error {
 	}
 	c.noteMistakes(schedule, command, stdin != "")
 
+	id := c.newID(user, command, stdin)
+	if background.MatchString(command) {
+		c.note("a line is added that waits for what the command starts with &, which would otherwise be killed when the command ends")
+		command += "\nbelfry_status=$?; wait; exit $belfry_status"
+	}
+
 	c.jobs = append(c.jobs, job{
-		ID:          c.newID(user, command, stdin),
-		Description: text(strings.Join(c.comments, " ")),
+		ID:          id,
+		Description: c.description(),
 		Schedule:    text(expr.String()),
 		Zone:        text(c.zone),
 		Paused:      otherUser || c.badZone || c.lostVariable,
@@ -66,6 +75,16 @@ func (c *converter) addJob(line string) error {
 		Args:        c.args(command, stdin),
 	})
 	return nil
+}
+
+// description returns the comments above an entry, if a job can hold them.
+func (c *converter) description() text {
+	comments := strings.Join(c.comments, " ")
+	if err := policy.CheckText("description", comments, policy.MaxDescription); err != nil {
+		c.note("the comments above it are left out: %v", err)
+		return ""
+	}
+	return text(comments)
 }
 
 func (c *converter) args(command, stdin string) args {

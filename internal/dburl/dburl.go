@@ -17,7 +17,8 @@ const (
 
 var (
 	// user:password@tcp(host)/name, and user:password@/name
-	mysqlDSN = regexp.MustCompile(`(^|@)(tcp[46]?|unix)\([^)]*\)(/|$)|^[^/\\:]+(:.*)?@/[^/?]*(\?.*)?$`)
+	mysqlDSN  = regexp.MustCompile(`(^|@)(tcp[46]?|unix)\([^)]*\)(/|$)|^[^/\\:]+(:.*)?@/[^/?]*(\?.*)?$`)
+	sqliteURI = regexp.MustCompile(`^(?i)(file|(jdbc:)?sqlite3?):`)
 	// host=db user=app
 	postgresDSN = regexp.MustCompile(`^(\w+\s*=.*\s)?(host|dbname|user|service)\s*=`)
 	// user:password@host without its scheme, or in quotes. A drive's name has one letter.
@@ -30,6 +31,9 @@ var (
 // Kind says which database a --db value names. Whatever is no URL or DSN is a SQLite file.
 func Kind(text string) (string, error) {
 	text = strings.TrimSpace(text)
+	if sqliteURI.MatchString(text) {
+		return "", errors.New("give a SQLite file as its plain path, such as belfry.db, without a scheme or options")
+	}
 	if m := scheme.FindStringSubmatch(text); m != nil {
 		switch name := strings.ToLower(m[2]); {
 		case m[1] != "":

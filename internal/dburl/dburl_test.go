@@ -13,6 +13,8 @@ func TestKindAndRedact(t *testing.T) {
 		{"belfry.db", SQLite, "belfry.db"},
 		{"/var/lib/me@work/jobs.db", SQLite, "/var/lib/me@work/jobs.db"},
 		{`C:\data\jobs.db`, SQLite, `C:\data\jobs.db`},
+		{"file:jobs.db?cache=shared", "", "file:jobs.db?cache=shared"},
+		{"sqlite:///var/jobs.db", "", "sqlite:///var/jobs.db"},
 		{"postgres://db/app", Postgres, "postgres://db/app"},
 		{" PostgreSQL://app:s3cret@db:5432/app\n", Postgres, "PostgreSQL://app@db:5432/app"},
 		{"postgres://app:s3@c/r#e?t@[::1]:5432/app?sslmode=require", Postgres, "postgres://app@[::1]:5432/app?sslmode=require"},

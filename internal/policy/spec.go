@@ -17,16 +17,16 @@ import (
 
 // Limits on what a job holds.
 const (
-	MaxID     = 255
-	MaxName   = 128
-	MaxArgs   = 1 << 20
-	MaxShards = 1000
+	MaxID          = 255
+	MaxName        = 128
+	MaxArgs        = 1 << 20
+	MaxShards      = 1000
+	MaxDescription = 4 << 10
 
-	maxDescription = 4 << 10
-	maxRunOn       = 1000
-	maxShardArgs   = 64 << 10
-	maxFanBytes    = 64 << 20
-	maxAttempts    = 1_000_000
+	maxRunOn     = 1000
+	maxShardArgs = 64 << 10
+	maxFanBytes  = 64 << 20
+	maxAttempts  = 1_000_000
 )
 
 // sep joins the parts of lists, lanes and row ids, so no name may contain it.
@@ -135,7 +135,7 @@ func checkDuration(field string, d time.Duration) error {
 func (s *Spec) check(kind Kind) error {
 	for _, err := range []error{
 		CheckName("task", s.Task, MaxName),
-		CheckText("description", s.Description, maxDescription),
+		CheckText("description", s.Description, MaxDescription),
 		CheckText("calendar", s.Calendar, MaxName),
 		checkDuration("initial_delay", s.InitialDelay),
 		checkDuration("timeout", s.Timeout),

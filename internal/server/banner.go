@@ -42,7 +42,7 @@ func (sv *server) announce(m *memo) {
 	if sv.Banner == nil {
 		sv.log.Info("serving", attrs...)
 	} else {
-		fmt.Fprint(sv.Banner, text)
+		fmt.Fprint(sv.Banner, text, "Only failures are logged here. The console at that address, and belfry runs, show every run.\n")
 	}
 }
 

@@ -25,6 +25,9 @@ func openStore(ctx context.Context, db string) (*belfry.Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--db: %w", err)
 	}
+	if db == "" || db == ":memory:" {
+		return nil, errors.New("--db: the server needs a file or a database's URL; leave the flag out for " + DefaultDB)
+	}
 	open := map[string]func(context.Context, string) (*belfry.Store, error){
 		dburl.SQLite: sqlite.Open, dburl.Postgres: postgres.Open, dburl.MySQL: mysql.Open,
 	}[kind]
