@@ -128,8 +128,8 @@ func (c cluster) client(name string, jobs ...belfry.Job) *node {
 	return n
 }
 
-func (c cluster) start(name string, jobs ...belfry.Job) *node {
-	n := c.client(name, jobs...)
+func (c cluster) start(name string) *node {
+	n := c.client(name)
 	ctx, cancel := context.WithCancel(c.Context())
 	done := make(chan error, 1)
 	go func() { done <- n.Run(ctx) }()
@@ -162,7 +162,7 @@ func (n *node) wantNodes(want string) {
 func (n *node) wantRuns(want string) {
 	n.c.Helper()
 	var got []string
-	for r, err := range n.Scheduler.Runs(n.c.Context(), belfry.RunFilter{}) {
+	for r, err := range n.Runs(n.c.Context(), belfry.RunFilter{}) {
 		n.c.ok(err)
 		got = append(got, fmt.Sprint(r.Node, ":", r.State))
 	}
