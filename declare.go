@@ -73,7 +73,8 @@ func (s *Scheduler) declare(ctx context.Context, src Source, replace bool) error
 		if err != nil {
 			return err
 		}
-		if d.Problem, d.Def.Schedule = problem, policy.Standin; on && problem != "" {
+		d.Problem, d.Def.Schedule = problem, policy.Standin
+		if on && problem != "" {
 			list = append(list, d)
 		}
 	}

@@ -86,7 +86,8 @@ func (j *Job) setFields(given map[string]json.RawMessage) error {
 }
 
 func setField(name string, field reflect.Value, raw json.RawMessage) (err error) {
-	if field.SetZero(); string(raw) == "null" {
+	field.SetZero()
+	if string(raw) == "null" {
 		return nil
 	}
 	var text string

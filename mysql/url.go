@@ -28,7 +28,8 @@ func Connect(url string) (*sql.DB, error) {
 	if err != nil {
 		return nil, fmt.Errorf("mysql: cannot read %s: %w; write mysql://user:password@host:3306/name", dburl.Redact(url), err)
 	}
-	if cfg.User, cfg.Passwd = p.User, p.Password; p.Scheme != "" {
+	cfg.User, cfg.Passwd = p.User, p.Password
+	if p.Scheme != "" {
 		cfg.User, cfg.Passwd = dburl.Unescape(p.User), dburl.Unescape(p.Password)
 	}
 	// Interpolation is only safe in UTF-8, which is the default.

@@ -37,7 +37,7 @@ const clockDoubt = 5 * time.Second
 
 // apply carries out requests on distinct jobs. Each gets its own err; an error
 // returned is the store's, and means that the transaction must not commit.
-func (e *Engine) apply(ctx context.Context, tx store.Tx, w *work) error {
+func (e *Engine) apply(ctx context.Context, tx store.Tx, w *edits) error {
 	e.begin(&w.Step)
 	found, err := e.acquire(ctx, tx, w)
 	if err != nil {
@@ -57,6 +57,7 @@ func (e *Engine) apply(ctx context.Context, tx store.Tx, w *work) error {
 		if r.err == nil {
 			continue
 		}
+		// A refused request leaves nothing: not its edits, nor the rows that acquire made for it.
 		w.Truncate(extent)
 		for i := 0; i < len(r.drafts); i++ {
 			if id := r.ids[i]; found[id] == nil {
@@ -68,11 +69,12 @@ func (e *Engine) apply(ctx context.Context, tx store.Tx, w *work) error {
 }
 
 // acquire makes the jobs that are to be made, and locks and returns those that exist.
-func (e *Engine) acquire(ctx context.Context, tx store.Tx, w *work) (found map[string]*store.Row, err error) {
+func (e *Engine) acquire(ctx context.Context, tx store.Tx, w *edits) (found map[string]*store.Row, err error) {
 	var ids []string
 	w.created = w.created[:0]
 	for _, r := range w.requests {
-		if r.err = nil; r.drafts == nil {
+		r.err = nil
+		if r.drafts == nil {
 			ids = append(ids, r.ids...)
 		}
 		w.created = slices.Grow(w.created, len(r.drafts))
@@ -103,7 +105,8 @@ func (e *Engine) acquire(ctx context.Context, tx store.Tx, w *work) (found map[s
 	return found, nil
 }
 
-func (e *Engine) checkPast(ctx context.Context, tx store.Tx, w *work) error {
+// checkPast refuses the requests whose jobs history shows to have run already.
+func (e *Engine) checkPast(ctx context.Context, tx store.Tx, w *edits) error {
 	var (
 		probes []store.Probe
 		asking []*request
@@ -134,6 +137,8 @@ func (e *Engine) checkPast(ctx context.Context, tx store.Tx, w *work) error {
 	return err
 }
 
+// applyOne carries out r on its i-th job. Row is nil if that did not exist: acquire
+// has then made it, if r has drafts.
 func (e *Engine) applyOne(ctx context.Context, tx store.Tx, s *policy.Step, r *request, i int, row *store.Row) error {
 	id := r.ids[i]
 	if row == nil {
@@ -148,7 +153,8 @@ func (e *Engine) applyOne(ctx context.Context, tx store.Tx, s *policy.Step, r *r
 		return nil
 	}
 	f := new(policy.Family)
-	if e.plans.Decode(&f.Job, row); f.Hidden() && !r.hidden {
+	e.plans.Decode(&f.Job, row)
+	if f.Hidden() && !r.hidden {
 		r.err = policy.About(id, policy.ErrNotFound)
 		return nil
 	}
@@ -170,4 +176,11 @@ func (e *Engine) applyOne(ctx context.Context, tx store.Tx, s *policy.Step, r *r
 	}
 	s.SaveAll(f)
 	return nil
+}
+
+// edits is the requests of one transaction, and what they wrote.
+type edits struct {
+	policy.Step
+	requests []*request
+	created  []store.Row
 }

@@ -40,6 +40,7 @@ type Change struct {
 	After   *policy.Def `json:"after,omitempty"`
 }
 
+// audits reports whether r, on a job with plan p, goes into the audit trail.
 func (r *request) audits(p *policy.Plan) bool {
 	return r.actor.Name != "" && (r.actor.Person || p.When.Kind != policy.Once || p.Source != "")
 }
@@ -63,10 +64,10 @@ func (r *request) audit(s *policy.Step, id string, before, after *policy.Def) {
 
 // Note audits a change to something other than a job, if ctx has an actor.
 func (e *Engine) Note(ctx context.Context, verb, subject string) error {
-	return e.persist(ctx, func(ctx context.Context, tx store.Tx) error { return e.note(ctx, tx, verb, subject) })
+	return e.persist(ctx, func(ctx context.Context, tx store.Tx) error { return e.auditSubject(ctx, tx, verb, subject) })
 }
 
-func (e *Engine) note(ctx context.Context, tx store.Tx, verb, subject string) error {
+func (e *Engine) auditSubject(ctx context.Context, tx store.Tx, verb, subject string) error {
 	actor := actorOf(ctx)
 	if actor.Name == "" {
 		return nil

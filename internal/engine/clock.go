@@ -2,9 +2,6 @@ package engine
 
 import (
 	"context"
-	"os"
-	"path/filepath"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -65,49 +62,4 @@ func (e *Engine) setClock(ctx context.Context) error {
 	defer cancel()
 	_, err := e.poll(ctx)
 	return err
-}
-
-// Zone returns the zone of jobs that name none.
-func (e *Engine) Zone() string { return e.cfg.Zone }
-
-// settleZone gives a new store this node's zone, and this node the store's if it has none.
-func (e *Engine) settleZone(ctx context.Context) error {
-	v, err := e.look(ctx)
-	if err == nil && v.zone == "" {
-		err = e.configure(ctx, zoneDoc, func(zone string) (string, error) {
-			if zone == "" {
-				zone = e.cfg.Zone
-			}
-			if zone == "" {
-				zone = e.localZone()
-			}
-			return zone, nil
-		})
-	}
-	if e.cfg.Zone == "" {
-		e.cfg.Zone = e.view.Load().zone
-	}
-	return err
-}
-
-// localZone names this machine's zone, which Go only calls Local.
-func (e *Engine) localZone() string {
-	name, set := os.LookupEnv("TZ")
-	if name = strings.TrimPrefix(name, ":"); !set {
-		name = "/etc/localtime"
-	}
-	if path, err := filepath.EvalSymlinks(name); err == nil {
-		_, name, _ = strings.Cut(path, "zoneinfo/")
-	}
-	now := time.Now()
-	_, offset := now.Zone()
-	if loc, err := e.plans.Zone(name); err == nil {
-		if _, named := now.In(loc).Zone(); named == offset && name != "Etc/UTC" {
-			return name
-		}
-	}
-	if offset == 0 {
-		return "UTC"
-	}
-	return now.Format("GMT-07:00")
 }

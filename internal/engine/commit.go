@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/belfry/belfry/internal/policy"
 	"github.com/belfry/belfry/internal/store"
 )
 
@@ -37,7 +36,7 @@ func (e *Engine) submit(ctx context.Context, r *request) error {
 			return err
 		}
 	}
-	w := work{requests: []*request{r}}
+	w := edits{requests: []*request{r}}
 	if err := e.persist(ctx, func(ctx context.Context, tx store.Tx) error { return e.apply(ctx, tx, &w) }); err != nil {
 		return err
 	}
@@ -51,7 +50,8 @@ func (e *Engine) persist(ctx context.Context, fn func(context.Context, store.Tx)
 	for try := 0; ; try++ {
 		bounded, cancel := e.patience(ctx, giveUpAfter)
 		err := e.store.Write(bounded, func(tx store.Tx) error { return fn(bounded, tx) })
-		if cancel(); !errors.Is(err, store.ErrConflict) {
+		cancel()
+		if !errors.Is(err, store.ErrConflict) {
 			return err
 		}
 		if try == 0 {
@@ -63,11 +63,13 @@ func (e *Engine) persist(ctx context.Context, fn func(context.Context, store.Tx)
 	}
 }
 
+// joinGroup queues r for the next shared commit, and waits for that.
 func (e *Engine) joinGroup(ctx context.Context, r *request) error {
 	r.done = make(chan error, 1)
 	c := &e.commits
 	c.mu.Lock()
-	if c.queue = append(c.queue, r); !c.writing {
+	c.queue = append(c.queue, r)
+	if !c.writing {
 		c.writing = true
 		go e.writeGroups()
 	}
@@ -83,8 +85,9 @@ func (e *Engine) joinGroup(ctx context.Context, r *request) error {
 	}
 }
 
+// writeGroups commits one group after another, until nobody waits.
 func (e *Engine) writeGroups() {
-	var w work
+	var w edits
 	for group := e.commits.take(); group != nil; group = e.commits.take() {
 		ctx, cancel := e.patience(context.Background(), 15*time.Second)
 		w.requests = w.requests[:0]
@@ -120,7 +123,8 @@ func (e *Engine) writeGroups() {
 func (c *commits) take() (group []*request) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.writing = len(c.queue) > 0; len(c.queue) <= 1 {
+	c.writing = len(c.queue) > 0
+	if len(c.queue) <= 1 {
 		group, c.queue = c.queue, nil
 		return group
 	}
@@ -142,11 +146,4 @@ func (c *commits) take() (group []*request) {
 	}
 	c.queue = later
 	return group
-}
-
-// work is the requests of one transaction, and what they wrote.
-type work struct {
-	policy.Step
-	requests []*request
-	created  []store.Row
 }

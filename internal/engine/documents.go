@@ -41,20 +41,6 @@ func changeDoc(ctx context.Context, tx store.Tx, kind, name string, change func(
 	return tx.Save(ctx, store.NewDoc(kind, name, value), old.Version)
 }
 
-// configure changes a watched document, with effect on this node at once.
-func (e *Engine) configure(ctx context.Context, name string, change func(string) (string, error)) error {
-	if err := e.ChangeDoc(ctx, store.Watched, name, change); err != nil {
-		return err
-	}
-	return e.configured(ctx)
-}
-
-func (e *Engine) configured(ctx context.Context) error {
-	e.store.Notify(e.self)
-	_, err := e.look(ctx)
-	return err
-}
-
 // saveAll writes documents whatever they held.
 func (e *Engine) saveAll(ctx context.Context, docs []store.Doc) error {
 	if len(docs) == 0 {

@@ -1,10 +1,3 @@
-// Package engine runs the rules of package policy against a store.
-//
-// A due job's path: lanes.go knows when to wake, loop.go plans a turn,
-// exchange.go claims the job in one transaction, attempt.go runs it, and the
-// next exchange records the result. Edits take the path from verbs.go through
-// commit.go to apply.go. A node comes and goes in membership.go and stays alive
-// in lease.go, and takeover.go passes on the runs of one that has died.
 package engine
 
 import (
@@ -15,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/belfry/belfry/internal/policy"
 	"github.com/belfry/belfry/internal/store"
@@ -42,27 +37,31 @@ type Keep struct {
 
 // Engine is one node, or one client, of a store.
 type Engine struct {
-	cfg      Config
-	store    store.Store
-	traits   store.Traits
-	plans    policy.Plans
-	clock    clock
-	versions atomic.Int64
-	self     int64 // tells this engine's hints from others'
-	health   health
-	commits  commits
-	sources  sources
+	cfg         Config
+	store       store.Store
+	traits      store.Traits
+	plans       policy.Plans
+	clock       clock
+	lastVersion atomic.Int64 // that a transaction gave its rows
+	self        int64        // tells this engine's hints from others'
+	health      health
+	commits     commits
+	sources     sources
 
 	view atomic.Pointer[view] // replaced under mu
 
-	// For the loop, the recorder, the poller, upkeep and the sweeper.
-	wake, pile, poke, chore, muster signal
+	// Each signal wakes one of the goroutines that Run starts.
+	wake    signal // loop: a row may be due, a worker free or a result waiting
+	pile    signal // the loop that only records: results have piled up
+	poke    signal // watch: poll the store now
+	chores  signal // upkeep: this node's tasks, declarations or view have changed
+	newView signal // takeOver: a node may have died
 
-	mu       sync.Mutex
-	node     Node // ID is zero unless Run is under way
-	active   bool // Run has been called and has not returned
-	started  bool // and has applied its declarations
-	stale    bool // the stored Node differs from node
+	mu       sync.Mutex // guards the rest
+	node     Node       // ID is zero unless Run is under way
+	active   bool       // Run has been called and has not returned
+	started  bool       // and has applied its declarations
+	stale    bool       // the stored Node differs from node
 	lease    lease
 	tasks    map[string]*task
 	triggers map[string]Trigger
@@ -91,13 +90,13 @@ func Of(h interface{ engine() *Engine }) *Engine { return h.engine() }
 func New(ctx context.Context, st store.Store, cfg Config) (*Engine, error) {
 	e := &Engine{
 		cfg: cfg, store: st, traits: st.Traits(), self: newID(),
-		wake: newSignal(), pile: newSignal(), poke: newSignal(), chore: newSignal(), muster: newSignal(),
+		wake: newSignal(), pile: newSignal(), poke: newSignal(), chores: newSignal(), newView: newSignal(),
 		tasks: map[string]*task{}, triggers: map[string]Trigger{},
 	}
 	e.clock.local, e.clock.origin = e.traits.Clock, time.Now()
 	e.health.log = cfg.Logger
-	e.sources.syncing = newGate()
-	e.versions.Store(newID())
+	e.sources.syncing = semaphore.NewWeighted(1)
+	e.lastVersion.Store(newID())
 	e.view.Store(&view{})
 	if cfg.Zone != "" {
 		if _, err := e.plans.Zone(cfg.Zone); err != nil {
@@ -122,7 +121,7 @@ func newID() int64 { return 1 + rand.Int64N(1<<62) }
 // begin readies s for a transaction that has just begun.
 func (e *Engine) begin(s *policy.Step) {
 	s.Truncate(store.Extent{})
-	s.Now, s.Version, s.Calendars = e.Now(), e.versions.Add(1), e.view.Load().days
+	s.Now, s.Version, s.Calendars = e.Now(), e.lastVersion.Add(1), e.view.Load().days
 }
 
 // patience bounds a call to a database server, so that a stalled connection is given up.

@@ -41,7 +41,8 @@ func (h *health) note(ctx context.Context, doing string, err error) bool {
 	if h.err == nil {
 		h.since, h.logged = now, time.Time{}
 	}
-	if h.err, h.last = err, now; now.Sub(h.logged) >= time.Minute {
+	h.err, h.last = err, now
+	if now.Sub(h.logged) >= time.Minute {
 		h.logged = now
 		h.log.Error("the store is failing; trying again until it works", "while", doing, "for", now.Sub(h.since).Round(time.Second), "error", err)
 	}

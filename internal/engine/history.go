@@ -46,7 +46,7 @@ func (e *Engine) listRuns(ctx context.Context, f store.RunFilter, after string, 
 	}
 	var live []Entry
 	if f.Before == 0 && !f.Trouble && (f.State == "" || f.State == policy.Running) {
-		if live, err = e.live(ctx, f, afterRow); err != nil {
+		if live, err = e.underWay(ctx, f, afterRow); err != nil {
 			return err
 		}
 	}
@@ -67,11 +67,13 @@ func (e *Engine) listRuns(ctx context.Context, f store.RunFilter, after string, 
 			}
 		}
 		for _, r := range runs {
-			if f.Before = r.ID; !yield(Entry{r, strconv.FormatInt(r.ID, 10)}, nil) {
+			f.Before = r.ID
+			if !yield(Entry{r, strconv.FormatInt(r.ID, 10)}, nil) {
 				return nil
 			}
 		}
-		if live = nil; len(runs) < f.Limit {
+		live = nil
+		if len(runs) < f.Limit {
 			return nil
 		}
 	}
@@ -85,9 +87,9 @@ func checkRunFilter(f store.RunFilter) error {
 	return policy.CheckText("task", f.Task, policy.MaxName)
 }
 
-// live lists the runs under way.
-func (e *Engine) live(ctx context.Context, f store.RunFilter, after string) ([]Entry, error) {
-	v, err := e.fresh(ctx)
+// underWay lists the runs under way.
+func (e *Engine) underWay(ctx context.Context, f store.RunFilter, after string) ([]Entry, error) {
+	v, err := e.freshView(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -17,94 +17,10 @@ const firstPage = 128
 
 func nextPage(n int) int { return min(4*n, 2048) }
 
-// The states of a job.
-const (
-	Scheduled = "scheduled"
-	Running   = "running"
-	Retrying  = "retrying"
-	Paused    = "paused"
-	Idle      = "idle"
-)
-
-// Status is a job and how it stands.
-type Status struct {
-	*policy.Job
-	State   string
-	Problem string
-	Next    time.Time
-	view    *view
-}
-
 // JobFilter selects jobs.
 type JobFilter struct {
 	Task, Source, Search, After string
 	Only                        string
-}
-
-// find returns the job that read fetches, unless users take it to be gone.
-func (e *Engine) find(id string, read func() ([]store.Row, error)) (*policy.Job, error) {
-	if possibleID(id) {
-		rows, err := read()
-		if err != nil {
-			return nil, err
-		}
-		if j := new(policy.Job); len(rows) > 0 {
-			if e.plans.Decode(j, &rows[0]); !j.Hidden() {
-				return j, nil
-			}
-		}
-	}
-	return nil, policy.About(id, policy.ErrNotFound)
-}
-
-// fresh readies e for a read, and returns the current view.
-func (e *Engine) fresh(ctx context.Context) (*view, error) {
-	if err := e.ready(ctx); err != nil {
-		return nil, err
-	}
-	return e.look(ctx)
-}
-
-// Get returns one job.
-func (e *Engine) Get(ctx context.Context, id string) (Status, error) {
-	v, err := e.fresh(ctx)
-	if err != nil {
-		return Status{}, err
-	}
-	j, err := e.find(id, func() ([]store.Row, error) { return e.store.Rows(ctx, store.RowFilter{ID: id}) })
-	if err != nil {
-		return Status{}, err
-	}
-	return e.status(j, v), nil
-}
-
-func (e *Engine) status(j *policy.Job, v *view) Status {
-	st := Status{Job: j, State: Scheduled, view: v, Problem: j.Problem(v.days[j.Plan.Calendar], e.Now())}
-	if next := st.Upcoming(1); next != nil {
-		st.Next = next[0]
-	}
-	switch cur := j.St.Current; {
-	case j.Owner != 0 && !cur.Asking || j.St.Fan != nil:
-		st.State = Running
-	case j.Plan.Paused:
-		st.State = Paused
-	case j.Waiting():
-		st.State, st.Next = Retrying, policy.Time(j.Wake, j.Plan.Loc)
-	case st.Next.IsZero() && j.St.Ask == nil && j.St.Manual == 0:
-		st.State = Idle
-	}
-	if st.Problem == "" && st.State != Paused && (st.State != Idle || j.Plan.When.Kind == policy.Manual) {
-		st.Problem = v.obstacle(policy.ParseLane(j.Plan.Lane))
-	}
-	return st
-}
-
-// Upcoming lists up to n of the job's next due times.
-func (st Status) Upcoming(n int) []time.Time {
-	if st.Plan.Paused {
-		return nil
-	}
-	return st.Plan.Upcoming(st.view.days[st.Plan.Calendar], st.NextDue(), n)
 }
 
 // rows pages through the rows that match f.
@@ -118,7 +34,8 @@ func (e *Engine) rows(ctx context.Context, r store.Reader, f store.RowFilter) it
 			}
 			for i := range rows {
 				j := new(policy.Job)
-				if e.plans.Decode(j, &rows[i]); !yield(j, nil) {
+				e.plans.Decode(j, &rows[i])
+				if !yield(j, nil) {
 					return
 				}
 				f.After = j.ID
@@ -133,7 +50,7 @@ func (e *Engine) rows(ctx context.Context, r store.Reader, f store.RowFilter) it
 // Jobs lists jobs in the order of their ids.
 func (e *Engine) Jobs(ctx context.Context, f JobFilter) iter.Seq2[Status, error] {
 	return func(yield func(Status, error) bool) {
-		v, err := e.fresh(ctx)
+		v, err := e.freshView(ctx)
 		var filters []store.RowFilter
 		if err == nil {
 			filters, err = e.rowFilters(ctx, f, v)
@@ -246,7 +163,8 @@ func (e *Engine) union(ctx context.Context, filters []store.RowFilter) iter.Seq2
 		}
 		for last := ""; len(streams) > 0 && err == nil; {
 			s := streams[0]
-			if streams = streams[1:]; s.job.ID != last && !yield(s.job, nil) {
+			streams = streams[1:]
+			if s.job.ID != last && !yield(s.job, nil) {
 				return
 			}
 			last, err = s.job.ID, advance(s)

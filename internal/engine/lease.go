@@ -91,7 +91,8 @@ func (e *Engine) keepLease(ctx context.Context) {
 	for next := time.Now(); sleep(ctx, time.Until(next)); {
 		sent := time.Now()
 		beats, err := e.renew(ctx)
-		if next = sent.Add(beatEvery); !e.health.note(ctx, "renewing the lease", err) {
+		next = sent.Add(beatEvery)
+		if !e.health.note(ctx, "renewing the lease", err) {
 			next = sent.Add(beatEvery / 8)
 			continue
 		}
@@ -108,7 +109,8 @@ func (e *Engine) keepLease(ctx context.Context) {
 			if s.version != d.Version {
 				s = sighting{d.Version, last}
 			}
-			if seen[d.Name] = s; sent.Sub(s.since) >= deadAfter {
+			seen[d.Name] = s
+			if sent.Sub(s.since) >= deadAfter {
 				silent = append(silent, d)
 			}
 		}

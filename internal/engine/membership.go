@@ -75,7 +75,8 @@ func noNode(id int64) store.Doc { return store.Doc{Kind: store.Watched, Name: no
 func (e *Engine) announce(ctx context.Context) error {
 	e.mu.Lock()
 	n, stale := e.node, e.stale
-	if e.stale = false; stale {
+	e.stale = false
+	if stale {
 		n.Tasks = e.taskNames()
 	}
 	e.mu.Unlock()
@@ -104,6 +105,7 @@ func (e *Engine) announce(ctx context.Context) error {
 	return err
 }
 
+// touchNode makes the next announce store this node again.
 func (e *Engine) touchNode() {
 	e.mu.Lock()
 	defer e.mu.Unlock()

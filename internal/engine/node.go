@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/belfry/belfry/internal/policy"
 )
 
 // Node is what a node tells the others about itself.
@@ -77,25 +75,6 @@ func addresses() (list []string) {
 	}
 	slices.Sort(list)
 	return list
-}
-
-// answersTo reports whether a name, address or label=value means n.
-func (n *Node) answersTo(selector string) bool {
-	if key, value, ok := strings.Cut(selector, "="); ok {
-		have, set := n.Labels[key]
-		return set && have == value
-	}
-	return selector == n.Name || slices.Contains(n.Addresses, selector)
-}
-
-// fits reports whether n is one of the nodes that place names.
-func (n *Node) fits(place string) bool {
-	return place == "" || slices.ContainsFunc(strings.Split(place, ","), n.answersTo)
-}
-
-func (n *Node) can(l policy.Lane) bool {
-	_, has := slices.BinarySearch(n.Tasks, l.Task)
-	return has && n.fits(l.Place)
 }
 
 // succeeds reports whether n has been started in the place of old, which is

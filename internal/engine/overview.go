@@ -24,7 +24,7 @@ type NodeStatus struct {
 
 // Nodes lists the live nodes, and those that died in the last day.
 func (e *Engine) Nodes(ctx context.Context) ([]NodeStatus, error) {
-	v, err := e.fresh(ctx)
+	v, err := e.freshView(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ type TaskStatus struct {
 
 // Tasks lists every task that a live node has, a job names or an operator has paused.
 func (e *Engine) Tasks(ctx context.Context) ([]*TaskStatus, error) {
-	v, err := e.fresh(ctx)
+	v, err := e.freshView(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -90,12 +90,14 @@ func (e *Engine) Tasks(ctx context.Context) ([]*TaskStatus, error) {
 			continue
 		}
 		t := named(l.Task)
-		if t.Next = min(t.Next, wake); t.Problem == "" && !t.Paused {
+		t.Next = min(t.Next, wake)
+		if t.Problem == "" && !t.Paused {
 			t.Problem = v.obstacle(l)
 		}
 		if wake <= now {
 			n, err := e.store.Count(ctx, store.RowFilter{Lane: name, Unowned: true, WakeBy: now, Limit: maxBacklog})
-			if t.Backlog += n; err != nil {
+			t.Backlog += n
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -105,7 +107,7 @@ func (e *Engine) Tasks(ctx context.Context) ([]*TaskStatus, error) {
 
 // Upcoming lists the first n jobs that wait for a time, soonest first.
 func (e *Engine) Upcoming(ctx context.Context, n int) ([]Status, error) {
-	v, err := e.fresh(ctx)
+	v, err := e.freshView(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -11,7 +11,7 @@ import (
 // that is not a node: it may add and change jobs, but drops none. It reports
 // whether it is done, or must wait to hear whether another source gives a job up.
 func (e *Engine) reconcile(ctx context.Context, s *set, self int64, starting bool) (done bool, err error) {
-	var w work
+	var w edits
 	err = e.persist(ctx, func(ctx context.Context, tx store.Tx) error {
 		var err error
 		if w.requests, done, err = e.differences(ctx, tx, s, self, starting); err != nil {
@@ -69,7 +69,8 @@ func (e *Engine) differences(ctx context.Context, tx store.Tx, s *set, self int6
 				e.cfg.Logger.Error("two sources declare one job; the first keeps it", "job", d.ID, "first", j.Plan.Source, "second", s.source)
 				continue
 			}
-			if done = done && other.complete; !other.complete {
+			done = done && other.complete
+			if !other.complete {
 				continue
 			}
 		}

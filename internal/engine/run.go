@@ -67,6 +67,7 @@ func (e *Engine) Run(ctx context.Context) error {
 	return nil
 }
 
+// hear takes a hint, unless this engine sent it.
 func (e *Engine) hear(from int64) {
 	if from != e.self {
 		e.poke.raise()
@@ -87,7 +88,7 @@ func (e *Engine) drain(ctx context.Context) error {
 	e.mu.Lock()
 	e.node.Stopping, e.stale, e.lease.idle = true, true, idle
 	e.mu.Unlock()
-	e.chore.raise()
+	e.chores.raise()
 	e.wake.raise()
 	idle.wait(ctx, e.cfg.Drain)
 	for _, a := range e.attempts() {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"strconv"
 	"sync"
 
@@ -88,7 +89,8 @@ func (e *Engine) shareLogs(ctx context.Context, shared map[string]int) error {
 	for _, a := range e.attempts() {
 		if size := a.log.size(); size > 0 {
 			name := logName(&a.row)
-			if sizes[name] = shared[name]; size != shared[name] && len(docs) < maxAtOnce {
+			sizes[name] = shared[name]
+			if size != shared[name] && len(docs) < maxAtOnce {
 				sizes[name], docs = size, append(docs, store.NewDoc(logKind, name, strconv.Quote(a.log.text())))
 			}
 		}
@@ -101,10 +103,13 @@ func (e *Engine) shareLogs(ctx context.Context, shared map[string]int) error {
 	err := e.saveAll(ctx, docs)
 	if err == nil {
 		clear(shared)
+		maps.Copy(shared, sizes)
+		return nil
 	}
-	for name, size := range sizes {
-		if err == nil || shared[name] == 0 {
-			shared[name] = size * btoi(err == nil)
+	// They may have been stored all the same, and must then be deleted in the end.
+	for name := range sizes {
+		if _, known := shared[name]; !known {
+			shared[name] = 0
 		}
 	}
 	return err
@@ -130,22 +135,4 @@ func (e *Engine) liveLogs(ctx context.Context, rows []store.Row) (map[string]str
 		}
 	}
 	return logs, err
-}
-
-// glimpse is what may be used of a running attempt without holding e.mu.
-type glimpse struct {
-	row    store.Row
-	log    *runLog
-	cancel context.CancelCauseFunc
-}
-
-// attempts returns the attempts that are running now.
-func (e *Engine) attempts() []glimpse {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	list := make([]glimpse, len(e.running))
-	for i, a := range e.running {
-		list[i] = glimpse{a.row, a.log, a.cancel}
-	}
-	return list
 }

@@ -12,13 +12,15 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/belfry/belfry/internal/policy"
 )
 
 // sources is what this process declares.
 type sources struct {
-	syncing gate        // held while declarations are applied
-	pending atomic.Bool // something was declared that has not been applied
+	syncing *semaphore.Weighted // held while declarations are applied
+	pending atomic.Bool         // something was declared that has not been applied
 
 	mu     sync.Mutex
 	byName map[string]*source
@@ -58,7 +60,11 @@ func (e *Engine) Declare(name string, jobs []policy.Declaration, replace bool) e
 		}
 		added[d.ID] = d
 	}
-	if n := len(added) + len(src.jobs)*btoi(!replace); n > MaxJobs {
+	n := len(added)
+	if !replace {
+		n += len(src.jobs)
+	}
+	if n > MaxJobs {
 		return policy.Invalid("jobs", "a source of %d is over the limit of %d", n, MaxJobs)
 	}
 	switch {
@@ -75,7 +81,7 @@ func (e *Engine) Declare(name string, jobs []policy.Declaration, replace bool) e
 	ss.byName[name], src.set = src, nil
 	ss.pending.Store(len(jobs) > 0 || replace || ss.pending.Load())
 	e.touchNode()
-	e.chore.raise()
+	e.chores.raise()
 	return nil
 }
 
@@ -88,7 +94,7 @@ func (e *Engine) Apply(ctx context.Context) error {
 	if !joined {
 		return nil
 	}
-	return e.Writer().ready(ctx)
+	return e.Writer().prepare(ctx)
 }
 
 // sets returns the current version of every source.
@@ -123,10 +129,10 @@ func (ss *sources) digests() map[string]string {
 // whose contents or live holders have changed.
 func (e *Engine) syncSources(ctx context.Context) error {
 	ss := &e.sources
-	if err := ss.syncing.enter(ctx); err != nil {
+	if err := ss.syncing.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer ss.syncing.leave()
+	defer ss.syncing.Release(1)
 	ctx, cancel := e.patience(ctx, 2*time.Minute)
 	defer cancel()
 	sets := ss.sets()
@@ -151,7 +157,8 @@ func (e *Engine) syncSources(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if src.applied, src.at = now, time.Now(); !done {
+		src.applied, src.at = now, time.Now()
+		if !done {
 			src.at = time.Time{}
 		}
 	}

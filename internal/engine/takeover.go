@@ -27,7 +27,7 @@ func (e *Engine) takeOver(ctx context.Context) {
 	if live, _ := e.view.Load().census(); len(live) <= 1 {
 		sweeps = append(sweeps, time.Now()) // nobody else has been looking after this store
 	}
-	for ok := true; ok; ok = e.muster.wait(ctx, e.choreEvery()) {
+	for ok := true; ok; ok = e.newView.wait(ctx, e.choreEvery()) {
 		now, known := time.Now(), dead
 		_, dead = e.view.Load().census()
 		if slices.ContainsFunc(dead, func(id int64) bool { return !slices.Contains(known, id) }) {

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"time"
 
 	"golang.org/x/time/rate"
 
@@ -54,7 +53,7 @@ func (e *Engine) AddTask(name string, def Task) error {
 		return fmt.Errorf("task %q already has a handler", name)
 	}
 	e.tasks[name], e.stale = t, true
-	e.chore.raise()
+	e.chores.raise()
 	return nil
 }
 
@@ -73,44 +72,3 @@ func (e *Engine) AddTrigger(name string, t Trigger) error {
 }
 
 func (e *Engine) taskNames() []string { return slices.Sorted(maps.Keys(e.tasks)) }
-
-// room returns how many more runs of t may start. If a rate is all that stands
-// in the way, it also says for how long. The caller holds e.mu.
-func (e *Engine) room(t *task) (n int, wait time.Duration) {
-	workers := e.cfg.Workers
-	n = workers - len(e.running)
-	if len(e.tasks) > 1 && workers > 1 {
-		// No task gets every worker, and the last few go to tasks that have none.
-		spare := n - workers/20
-		if t.running == 0 {
-			spare = max(spare, 1)
-		}
-		n = min(n, spare, workers-max(1, workers/10)-t.running)
-	}
-	if t.Concurrency > 0 {
-		n = min(n, t.Concurrency-t.running)
-	}
-	if t.Tx {
-		n = min(n, e.traits.WorkLimit-e.inTx)
-	}
-	if n > 0 && t.limiter != nil {
-		tokens := t.limiter.Tokens()
-		if n = min(n, int(tokens)); n <= 0 {
-			wait = time.Duration(min((1-tokens)/t.Rate, 1)*float64(time.Second)) + time.Microsecond
-		}
-	}
-	return max(n, 0), wait
-}
-
-// Verdict is an error with which a task steers what happens next.
-type Verdict struct {
-	Err       error
-	Permanent bool
-	Declined  bool
-	RetryIn   time.Duration
-}
-
-func (v *Verdict) Error() string { return v.Err.Error() }
-
-// Unwrap returns the task's own error.
-func (v *Verdict) Unwrap() error { return v.Err }

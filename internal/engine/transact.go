@@ -64,7 +64,8 @@ func (a *Attempt) complete(ctx context.Context, tx store.Tx, s *policy.Step) err
 	var j, parent *policy.Job
 	for i := range rows {
 		decoded := new(policy.Job)
-		if e.plans.Decode(decoded, &rows[i]); decoded.ID == a.row.ID {
+		e.plans.Decode(decoded, &rows[i])
+		if decoded.ID == a.row.ID {
 			j = decoded
 		} else {
 			parent = decoded

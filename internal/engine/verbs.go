@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/belfry/belfry/internal/policy"
 	"github.com/belfry/belfry/internal/store"
@@ -12,78 +11,6 @@ import (
 
 // MaxJobs is how many jobs one call may put, or one source declare.
 const MaxJobs = 100_000
-
-// Writer has the write verbs. It commits each itself, unless it is in a caller's transaction.
-type Writer struct {
-	e   *Engine
-	tx  store.Tx
-	err error // why tx is unusable
-}
-
-// Writer returns the verbs.
-func (e *Engine) Writer() Writer { return Writer{e: e} }
-
-// In returns the verbs, bound to a caller's transaction.
-func (e *Engine) In(tx any) Writer {
-	w := Writer{e: e}
-	w.tx, w.err = e.store.Join(tx)
-	return w
-}
-
-// ready refuses misuse, and does what must come before any verb.
-func (w Writer) ready(ctx context.Context) error {
-	a, _ := ctx.Value(inTaskTx{}).(*Attempt)
-	switch {
-	case w.err != nil:
-		return w.err
-	case w.tx != nil:
-		if a != nil {
-			a.ranVerbs.Store(true)
-		}
-		// Callers' transactions may hold the whole pool; the last reading will do then.
-		brief, cancel := w.e.patience(ctx, 100*time.Millisecond)
-		defer cancel()
-		_ = w.e.setClock(brief)
-		return nil
-	case a != nil && a.e == w.e && a.ctx.Err() == nil:
-		return errOutsideTx
-	}
-	return w.e.ready(ctx)
-}
-
-// ready lets a call see what was declared before it, and the right time.
-func (e *Engine) ready(ctx context.Context) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	if err := e.setClock(ctx); err != nil || !e.sources.pending.Load() || ctx.Value(inTaskTx{}) != nil {
-		return err
-	}
-	return e.syncSources(ctx)
-}
-
-func (w Writer) do(ctx context.Context, r *request) error {
-	if err := w.ready(ctx); err != nil {
-		return err
-	}
-	if r.actor = actorOf(ctx); w.tx == nil {
-		return w.e.submit(ctx, r)
-	}
-	if err := w.e.apply(ctx, w.tx, &work{requests: []*request{r}}); err != nil {
-		return err
-	}
-	return r.err
-}
-
-// one edits one job that exists.
-func (w Writer) one(ctx context.Context, verb, id string, edit func(*policy.Step, *policy.Family) error) error {
-	if !possibleID(id) {
-		return policy.About(id, policy.ErrNotFound)
-	}
-	return w.do(ctx, &request{verb: verb, ids: []string{id}, edit: func(s *policy.Step, _ int, f *policy.Family) error { return edit(s, f) }})
-}
-
-func possibleID(id string) bool { return policy.CheckName("id", id, policy.MaxID) == nil }
 
 // Put creates or replaces n jobs, which job returns one by one. With onlyNew it only creates.
 func (w Writer) Put(ctx context.Context, n int, job func(i int) (string, policy.Draft, error), onlyNew bool) error {
@@ -110,7 +37,8 @@ func (w Writer) Put(ctx context.Context, n int, job func(i int) (string, policy.
 		if err != nil {
 			return policy.About(id, err)
 		}
-		if r.ids[i], r.drafts[i] = id, d; n > 1 {
+		r.ids[i], r.drafts[i] = id, d
+		if n > 1 {
 			seen[id] = true
 		}
 	}
@@ -125,25 +53,6 @@ func (w Writer) Put(ctx context.Context, n int, job func(i int) (string, policy.
 		return s.Put(f, r.drafts[i], r.state.Trace)
 	}
 	return w.do(ctx, r)
-}
-
-func (w Writer) checkCalendar(ctx context.Context, name string) error {
-	if name == "" || w.e.view.Load().days[name] != nil {
-		return nil
-	}
-	// A caller's transaction may show an old snapshot, or what it will roll back.
-	v, err := w.e.loadView(ctx, w.reader(), w.e.view.Load())
-	if err == nil && v.days[name] == nil {
-		err = policy.Invalid("calendar", "there is no calendar %q; load it first", name)
-	}
-	return err
-}
-
-func (w Writer) reader() store.Reader {
-	if w.tx != nil {
-		return w.tx
-	}
-	return w.e.store
 }
 
 var errChanged = errors.New("the job changed meanwhile")
@@ -183,25 +92,11 @@ func (w Writer) Update(ctx context.Context, id string, change func(policy.Def) (
 	}
 }
 
-// read returns a job for editing. A caller's transaction may read from an old
-// snapshot, so there it takes the lock.
-func (w Writer) read(ctx context.Context, id string) (*policy.Job, error) {
-	if err := w.ready(ctx); err != nil {
-		return nil, err
-	}
-	return w.e.find(id, func() ([]store.Row, error) {
-		if w.tx != nil {
-			return w.tx.Lock(ctx, []string{id})
-		}
-		return w.e.store.Rows(ctx, store.RowFilter{ID: id})
-	})
-}
-
 // Cancel ends a job, and reports whether an attempt had started.
 func (w Writer) Cancel(ctx context.Context, id string) (bool, error) {
 	preempted := w.preempt(ctx, id, "cancelled")
 	var begun bool
-	err := w.one(ctx, "cancel", id, func(s *policy.Step, f *policy.Family) (err error) {
+	err := w.editOne(ctx, "cancel", id, func(s *policy.Step, f *policy.Family) (err error) {
 		begun, err = s.Cancel(f)
 		return err
 	})
@@ -214,7 +109,7 @@ func (w Writer) Cancel(ctx context.Context, id string) (bool, error) {
 // Stop interrupts a job's runs.
 func (w Writer) Stop(ctx context.Context, id string) error {
 	preempted := w.preempt(ctx, id, "stopped")
-	err := w.one(ctx, "stop", id, func(s *policy.Step, f *policy.Family) error { s.Stop(f); return nil })
+	err := w.editOne(ctx, "stop", id, func(s *policy.Step, f *policy.Family) error { s.Stop(f); return nil })
 	if preempted && errors.Is(err, policy.ErrNotFound) {
 		return nil
 	}
@@ -231,17 +126,17 @@ func (w Writer) SetPaused(ctx context.Context, id string, paused bool) error {
 	if paused {
 		verb = "pause"
 	}
-	return w.one(ctx, verb, id, func(s *policy.Step, f *policy.Family) error { return s.SetPaused(f, &w.e.plans, paused) })
+	return w.editOne(ctx, verb, id, func(s *policy.Step, f *policy.Family) error { return s.SetPaused(f, &w.e.plans, paused) })
 }
 
 // Reset drops an operator's edits to a declared job.
 func (w Writer) Reset(ctx context.Context, id string) error {
-	return w.one(ctx, "reset", id, func(s *policy.Step, f *policy.Family) error { return s.Revert(f, &w.e.plans) })
+	return w.editOne(ctx, "reset", id, func(s *policy.Step, f *policy.Family) error { return s.Revert(f, &w.e.plans) })
 }
 
 // RunNow asks for a run. A one-off that ended without success is made anew from history.
 func (w Writer) RunNow(ctx context.Context, id string) error {
-	missing := w.one(ctx, "run", id, (*policy.Step).RunNow)
+	missing := w.editOne(ctx, "run", id, (*policy.Step).RunNow)
 	if !errors.Is(missing, policy.ErrNotFound) || !possibleID(id) {
 		return missing
 	}

@@ -75,7 +75,8 @@ func (e *Engine) register(ctx context.Context, tx store.Tx, s *set, self int64) 
 	}
 	versions[mine] = version{Digest: s.digest, IDs: make([]string, len(s.jobs))}
 	for i, d := range s.jobs {
-		if versions[mine].IDs[i] = d.ID; d.Def.Homebound {
+		versions[mine].IDs[i] = d.ID
+		if d.Def.Homebound {
 			versions[mine].Homebound = append(versions[mine].Homebound, fingerprint(d.ID, &d.Def))
 		}
 	}
@@ -113,7 +114,8 @@ func (v *view) rivals(source string, versions []version, mine int, self int64) r
 	for _, n := range v.nodes {
 		if digest, holds := n.Sources[source]; holds && n.Died == 0 && n.ID != self {
 			i := findVersion(versions, digest)
-			if live[i] = true; i < 0 || versions[i].IDs == nil {
+			live[i] = true
+			if i < 0 || versions[i].IDs == nil {
 				r.complete = false // its holder is about to register it, and will then drop what must go
 			}
 		}
@@ -122,12 +124,15 @@ func (v *view) rivals(source string, versions []version, mine int, self int64) r
 		if !live[i] {
 			versions[i] = version{Digest: versions[i].Digest}
 		}
-		r.live += btoi(len(versions[i].IDs) > 0)
+		if len(versions[i].IDs) > 0 {
+			r.live++
+		}
 		for _, job := range versions[i].Homebound {
 			r.homes[job] = append(r.homes[job], versions[i].Digest[:shortDigest])
 		}
 		for _, id := range versions[i].IDs {
-			if r.declared[id] = true; i > mine {
+			r.declared[id] = true
+			if i > mine {
 				r.newer[id] = true
 			}
 		}

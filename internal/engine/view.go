@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/belfry/belfry/calendar"
-	"github.com/belfry/belfry/internal/policy"
 	"github.com/belfry/belfry/internal/store"
 )
 
@@ -31,16 +29,6 @@ type view struct {
 	holds     map[string]hold
 	calendars map[string]calendar.Calendar
 	days      map[string]*calendar.Days
-}
-
-// hold keeps nodes from taking work: the listed ones, or else all that answer to its name.
-type hold struct {
-	Nodes []int64 `json:"nodes,omitempty"` // by Node.life
-}
-
-// holds reports whether h, stored under selector, applies to n.
-func (h hold) holds(selector string, n *Node) bool {
-	return h.Nodes == nil && n.answersTo(selector) || slices.Contains(h.Nodes, n.life())
 }
 
 // look brings e's view up to date, and returns it.
@@ -65,8 +53,8 @@ func (e *Engine) adopt(old, v *view) bool {
 		return false
 	}
 	e.chooseLanes()
-	e.chore.raise()
-	e.muster.raise()
+	e.chores.raise()
+	e.newView.raise()
 	return true
 }
 
@@ -145,78 +133,10 @@ func (v *view) census() (live, dead []int64) {
 	return live, dead
 }
 
-// The states of a node.
-const (
-	Active   = "active"
-	Draining = "draining"
-	Disabled = "disabled"
-	Stopping = "stopping"
-	Dead     = "dead"
-)
-
-func (v *view) state(n *Node) string {
-	switch {
-	case n == nil || n.Died != 0:
-		return Dead
-	case n.Stopping:
-		return Stopping
+// freshView readies e for a read, and returns the current view.
+func (e *Engine) freshView(ctx context.Context) (*view, error) {
+	if err := e.catchUp(ctx); err != nil {
+		return nil, err
 	}
-	state := Active
-	for selector, h := range v.holds {
-		switch {
-		case !h.holds(selector, n):
-		case h.Nodes == nil:
-			return Disabled
-		default:
-			state = Draining
-		}
-	}
-	return state
-}
-
-// peers returns the nodes that take a lane's work.
-func (v *view) peers(l policy.Lane) (peers []policy.Peer) {
-	if n := v.node(l.Node); v.state(n) == Active && n.can(l) {
-		return []policy.Peer{{ID: n.ID, Name: n.Name}}
-	}
-	var home, exact []policy.Peer
-	for _, n := range v.nodes {
-		if n.Died != 0 || !n.can(l) || v.state(n) != Active {
-			continue
-		}
-		peers = append(peers, policy.Peer{ID: n.ID, Name: n.Name})
-		if digest := n.Sources[l.Home]; digest != "" && digest != emptyDigest {
-			if home = append(home, peers[len(peers)-1]); strings.Contains(l.Versions, digest[:shortDigest]) {
-				exact = append(exact, peers[len(peers)-1])
-			}
-		}
-	}
-	if exact != nil {
-		return exact
-	}
-	if home != nil {
-		return home
-	}
-	return peers
-}
-
-// obstacle says why no node takes a lane's work, or "" if one does.
-func (v *view) obstacle(l policy.Lane) string {
-	if v.paused[l.Task] {
-		return fmt.Sprintf("task %q is paused", l.Task)
-	}
-	why := fmt.Sprintf("no live node has task %q", l.Task)
-	if l.Place != "" {
-		why += " and matches run_on " + l.Place
-	}
-	for _, n := range v.nodes {
-		if n.Died == 0 && n.can(l) {
-			state := v.state(n)
-			if state == Active {
-				return ""
-			}
-			why = fmt.Sprintf("node %s could run it, but is %s", n.Name, state)
-		}
-	}
-	return why
+	return e.look(ctx)
 }

@@ -134,7 +134,8 @@ func (s *Store) Tally(_ context.Context, since, width int64) ([]store.Bucket, er
 			}
 			key := store.Bucket{Start: r.Ended - (r.Ended-since)%width, State: r.State}
 			b := cmp.Or(buckets[key], key)
-			if b.Count++; r.Attempt == 1 {
+			b.Count++
+			if r.Attempt == 1 {
 				late := (r.Started - r.Due) / 1000
 				b.Timed, b.LateSum, b.LateMost = b.Timed+1, b.LateSum+late, max(b.LateMost, late)
 			}

@@ -28,7 +28,7 @@ type data struct {
 	docs map[string]map[string]store.Doc
 }
 
-// New returns an empty store that keeps about the given number of ordinary runs.
+// New returns an empty store that keeps about maxRuns ordinary runs, or any number if that is zero.
 func New(maxRuns int) *Store {
 	return &Store{data: data{
 		rows:    rows{byID: map[string]*entry{}, lanes: map[string]*lane{}},

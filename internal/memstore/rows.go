@@ -200,7 +200,8 @@ func (t *rows) candidates(f *store.RowFilter) (list []*entry) {
 				list = append(list, e)
 			}
 		}
-		if slices.SortFunc(list, byID); f.ByWake {
+		slices.SortFunc(list, byID)
+		if f.ByWake {
 			slices.SortStableFunc(list, func(a, b *entry) int { return cmp.Compare(a.Wake, b.Wake) })
 		}
 		return list

@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	misfireAfter = time.Minute
-	maxCatchUp   = 100
-	stuckFor     = 2 * time.Second
+	misfireAfter = time.Minute     // later than this, the misfire rule applies
+	maxCatchUp   = 100             // due times that misfire: all makes up
+	stuckFor     = 2 * time.Second // before a row that a node could not run is tried again
 	// maxSideBySide bounds the due times that overlap: allow has open at once.
 	maxSideBySide = 1000
 )
@@ -58,6 +58,7 @@ func (s *Step) Begin(j *Job) (Action, Result) {
 	return Attempt, Result{}
 }
 
+// claim makes this node the owner of j, with the cheapest write there is.
 func (s *Step) claim(j *Job) {
 	j.Owner, j.Started, j.Version = s.Node.ID, s.Now, s.Version
 	s.Claim = append(s.Claim, j.Row)
@@ -107,7 +108,8 @@ func (s *Step) choose(j *Job) bool {
 	}
 	if p.When.Kind != Once {
 		s.skipDaysOff(j, days)
-		if s.misfire(j, days); j.Due > s.Now {
+		s.misfire(j, days)
+		if j.Due > s.Now {
 			return false
 		}
 	}
@@ -123,6 +125,7 @@ func (s *Step) choose(j *Job) bool {
 	return true
 }
 
+// stick sets j aside for a moment, with why as its problem. It returns false, for choose.
 func (s *Step) stick(j *Job, why string) bool {
 	j.St.Stuck, j.St.Hold = why, plus(s.Now, stuckFor)
 	return false
@@ -142,6 +145,7 @@ func (s *Step) cutShort(j *Job) (Result, bool) {
 	return s.expiry(j.Plan, cur.Due)
 }
 
+// expiry reports whether due is too long ago to start.
 func (s *Step) expiry(p *Plan, due int64) (Result, bool) {
 	late := time.Duration(s.Now - due)
 	if p.Expire == 0 || late <= p.Expire {
@@ -183,7 +187,8 @@ func (s *Step) misfire(j *Job, days *calendar.Days) {
 	}
 	n, last := p.count(j.Due, s.Now)
 	if late > misfireAfter && p.Misfire == "all" {
-		if j.St.CatchUp = last; n > maxCatchUp {
+		j.St.CatchUp = last
+		if n > maxCatchUp {
 			s.pass(j, p.nthLast(j.Due, last, maxCatchUp)-1, Missed, fmt.Sprintf("%s, and only the last %d are made up", reason(), maxCatchUp))
 			s.skipDaysOff(j, days)
 		}

@@ -32,8 +32,10 @@ func (j *Job) Declared() Def {
 	return j.Def()
 }
 
+// remember keeps what the job's source said, if the job differs from it.
 func (j *Job) remember(declared Def) {
-	if j.St.Declared = nil; declared != j.Def() {
+	j.St.Declared = nil
+	if declared != j.Def() {
 		j.St.Declared = &declared
 	}
 }
@@ -74,7 +76,8 @@ func (s *Step) Declare(f *Family, plans *Plans, d *Declaration) error {
 	if f.St.Retired != 0 && f.Plan.onGrid() {
 		f.Due = f.Plan.after(f.Due, s.Now)
 	}
-	if f.St.Retired = 0; f.St.Cancelled || f.Plan.Schedule == Standin && f.St.Problem != "" && d.Problem == "" {
+	f.St.Retired = 0
+	if f.St.Cancelled || f.Plan.Schedule == Standin && f.St.Problem != "" && d.Problem == "" {
 		s.rebirth(f, draft)
 	} else {
 		s.redefine(f, draft)

@@ -1,8 +1,6 @@
 package policy
 
 import (
-	"fmt"
-
 	"github.com/belfry/belfry/internal/store"
 )
 
@@ -17,11 +15,13 @@ func (s *Step) New(id string, d Draft, st State) store.Row {
 // schedule starts j on d's schedule.
 func (s *Step) schedule(j *Job, d Draft, edited bool) {
 	st := &j.St
-	j.Due, st.CatchUp, st.DayOff, st.Ask, st.Overruns = d.first(s.Now, edited), 0, false, nil, 0
+	j.Due = d.first(s.Now, edited)
+	st.CatchUp, st.DayOff, st.Ask, st.Overruns = 0, false, nil, 0
 	// A source that goes back to a time which has run must not run it again.
 	st.Done = d.At != 0 && d.At <= st.Ran && d.Plan.Source != ""
 	if p := d.Plan; p.When.Kind == Trigger {
-		if st.Ask = new(Last); edited {
+		st.Ask = new(Last)
+		if edited {
 			st.CatchUp = s.Now
 		} else if p.InitialDelay > 0 {
 			st.CatchUp = plus(s.Now, p.InitialDelay)
@@ -67,7 +67,8 @@ func (s *Step) rebirth(f *Family, d Draft) {
 	}
 	s.dropWaiting(f, Skipped, why)
 	f.St = State{Current: f.St.Current, Interrupt: f.St.Interrupt, Fan: f.St.Fan}
-	f.Born, f.Plan, f.Args, f.redefined, f.gone = s.Version, d.Plan, d.Args, true, false
+	f.Born, f.Plan, f.Args = s.Version, d.Plan, d.Args
+	f.redefined, f.gone = true, false
 	s.schedule(&f.Job, d, false)
 }
 
@@ -76,7 +77,8 @@ func (s *Step) Edit(f *Family, d Draft) error {
 	if f.started() {
 		return ErrStarted
 	}
-	if s.amend(f, d); f.Plan.Schedule == storedOnce && f.Due == Never {
+	s.amend(f, d)
+	if f.Plan.Schedule == storedOnce && f.Due == Never {
 		return d.CheckFires(s.Now)
 	}
 	return nil
@@ -152,7 +154,8 @@ func (s *Step) reschedule(j *Job, d Draft, was Kind) {
 		if j.begun() {
 			j.St.Ran = max(j.St.Ran, cur.Due)
 		}
-		if cur.Replaced, cur.Leads = true, false; j.Waiting() {
+		cur.Replaced, cur.Leads = true, false
+		if j.Waiting() {
 			s.abandon(j, Result{State: Skipped, Reason: "the job was given a new time"})
 		}
 	}
@@ -186,7 +189,8 @@ func (s *Step) Reconsider(j *Job) {
 	if !j.St.DayOff || j.Owner != 0 || p.dayOff(s.Calendars[p.Calendar], s.Now) != "" {
 		return
 	}
-	switch j.St.DayOff = false; {
+	j.St.DayOff = false
+	switch {
 	case j.Due <= s.Now:
 	case p.When.Kind == Cron:
 		j.Due = p.after(0, s.Now)
@@ -194,86 +198,5 @@ func (s *Step) Reconsider(j *Job) {
 		j.Due -= (j.Due - s.Now - 1) / int64(p.When.Period) * int64(p.When.Period)
 	case p.When.Kind == Delay:
 		j.Due = min(j.Due, p.within(plus(s.Now, p.When.Period)))
-	}
-}
-
-// SetPaused pauses or resumes a job, whatever state it is in.
-func (s *Step) SetPaused(f *Family, plans *Plans, paused bool) error {
-	def := f.Def()
-	def.Paused = paused
-	d, err := plans.Draft(&def)
-	if err == nil {
-		s.amend(f, d)
-	}
-	return err
-}
-
-// RunNow asks for a run as soon as none is under way. A one-off is brought forward.
-func (s *Step) RunNow(f *Family) error {
-	once := f.Plan.When.Kind == Once
-	switch cur := &f.St.Current; {
-	case f.started() && f.Busy():
-		return fmt.Errorf("it is running now: %w", ErrStarted)
-	case once && cur.Leads:
-		cur.RetryAt, cur.Forced = s.Now, f.Plan.Paused
-	case once && f.Due <= s.Now && !f.St.Done && !f.Plan.Paused: // it is due already
-	case f.St.Manual == 0:
-		for j := range f.all { // the retries of parts yield to it, as the job's own would
-			j.St.Manual = s.Now
-		}
-	}
-	f.St.Hold = 0
-	return nil
-}
-
-// Stop interrupts what a job is running, and drops its retries.
-func (s *Step) Stop(f *Family) {
-	f.St.Manual = 0
-	s.interrupt(f, "stopped")
-}
-
-// Cancel ends a job, and reports whether an attempt had started.
-func (s *Step) Cancel(f *Family) (begun bool, err error) {
-	if f.Plan.Source != "" {
-		return false, f.errDeclared()
-	}
-	// Parts that only wait for a worker have done nothing.
-	fan := f.St.Fan
-	begun = fan != nil && !fan.Loose && fan.Ended != 0
-	s.passOverdue(&f.Job, "the job was cancelled before it ran")
-	for j := range f.all {
-		begun = begun || j.attempted()
-		j.Due, j.St.Cancelled = Never, true
-	}
-	s.interrupt(f, "cancelled")
-	f.gone = f.Owner == 0 && f.St.Fan == nil
-	return begun, nil
-}
-
-func (s *Step) interrupt(f *Family, why string) {
-	for j := range f.all {
-		if j.Owner != 0 {
-			j.St.Interrupt = why
-		}
-	}
-	s.dropWaiting(f, Interrupted, why)
-}
-
-// dropWaiting ends every occurrence of f that waits for an attempt.
-func (s *Step) dropWaiting(f *Family, state, why string) {
-	r := Result{Kind: Dropped, State: state, Reason: why}
-	for j := range f.all {
-		if j.Waiting() {
-			if s.abandon(j, r); j.St.Part != nil {
-				s.partEnded(&f.Job, j, &r)
-			}
-		}
-	}
-}
-
-// all yields the job and then its parts.
-func (f *Family) all(yield func(*Job) bool) {
-	for i, ok := 0, yield(&f.Job); ok && i < len(f.Parts); i++ {
-		ok = yield(&f.Parts[i])
 	}
 }

@@ -140,3 +140,10 @@ func (s *Step) Displace(f *Family) {
 	s.interrupt(f, "replaced by the next run")
 	s.SaveAll(f)
 }
+
+// all yields the job and then its parts.
+func (f *Family) all(yield func(*Job) bool) {
+	for i, ok := 0, yield(&f.Job); ok && i < len(f.Parts); i++ {
+		ok = yield(&f.Parts[i])
+	}
+}

@@ -118,7 +118,8 @@ func (s *Step) conclude(j *Job, r *Result, mayRetry bool) {
 		entry.Node = r.Node
 		s.Runs = append(s.Runs, entry)
 	}
-	if cur.Attempts++; !mayRetry {
+	cur.Attempts++
+	if !mayRetry {
 		j.end(r.State, Last{Due: cur.Due, Started: r.Began, Ended: r.Ended, Error: r.Reason})
 	}
 }
@@ -159,6 +160,7 @@ func (j *Job) end(state string, last Last) {
 	}
 }
 
+// score counts the due times in a row that have failed.
 func (j *Job) score(state string) {
 	if state == Succeeded {
 		j.St.Failing = 0

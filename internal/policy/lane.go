@@ -20,6 +20,7 @@ type Lane struct {
 	Fans bool
 }
 
+// String returns the name under which a store keeps the lane.
 func (l Lane) String() string {
 	s := l.Task + sep + l.Place
 	if l.Home != "" {
@@ -41,7 +42,8 @@ func ParseLane(s string) (l Lane) {
 	l.Task, s, _ = strings.Cut(s, sep)
 	l.Place, s, _ = strings.Cut(s, sep)
 	l.Place, l.Home, _ = strings.Cut(l.Place, ",,")
-	if l.Versions, l.Home, _ = strings.Cut(l.Home, ","); s != "" {
+	l.Versions, l.Home, _ = strings.Cut(l.Home, ",")
+	if s != "" {
 		l.Inbox, l.Fans = s[0] == '!', s[0] == '*'
 		l.Node, _ = strconv.ParseInt(s[1:], 36, 64)
 	}

@@ -141,14 +141,6 @@ func (ps *Plans) parse(p *Plan) error {
 	return p.check(p.When.Kind)
 }
 
-// Zone returns the zone that the schedule's own text names, or nil.
-func (s Schedule) Zone() *time.Location {
-	if s.Expr == nil {
-		return nil
-	}
-	return s.Expr.Zone()
-}
-
 // Encode returns v as JSON. It is for the project's own types, which cannot fail.
 func Encode(v any) string {
 	b, err := json.Marshal(v)

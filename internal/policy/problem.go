@@ -50,3 +50,6 @@ func (j *Job) overruns(now int64) bool {
 	}
 	return int64(j.St.Overruns)+n >= overrunsToReport
 }
+
+// overrunsToReport is how many runs in a row must cost a due time before it is a problem.
+const overrunsToReport = 3

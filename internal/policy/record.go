@@ -93,7 +93,8 @@ func (j *Job) Entry(cur *Occurrence, state string, started, ended int64, d Detai
 	if part := j.St.Part; part != nil {
 		r.Job, r.Shard, d.Shards = JobID(j.ID), int64(part.Shard), part.Shards
 	}
-	if d.Manual = cur.Manual; d != (Detail{}) {
+	d.Manual = cur.Manual
+	if d != (Detail{}) {
 		r.Detail = Encode(d)
 	}
 	if d.Job != nil {

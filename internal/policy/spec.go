@@ -1,10 +1,3 @@
-// Package policy holds every scheduling rule, as functions from a job, an
-// event and the time to the job's next state and the history that accounts for
-// it. It does no I/O and reads no clock.
-//
-// A job's life reads in this order: edit.go makes it, begin.go decides what a
-// due job does, finish.go takes the result, and fan.go covers jobs that run in
-// several parts.
 package policy
 
 import (

@@ -28,7 +28,8 @@ func (s *Step) Save(j *Job) {
 		return
 	}
 	j.Version = s.Version
-	if j.seal(s.Now); j.redefined {
+	j.seal(s.Now)
+	if j.redefined {
 		s.Replace = append(s.Replace, j.Row)
 	} else {
 		s.Update = append(s.Update, j.Row)

@@ -23,6 +23,7 @@ type querier interface {
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 }
 
+// plain is a Conn through database/sql.
 type plain struct{ q querier }
 
 func (p plain) Exec(ctx context.Context, query string, args ...any) (int64, error) {

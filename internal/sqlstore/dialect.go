@@ -1,9 +1,7 @@
-// Package sqlstore is the one SQL store. A Dialect supplies what differs between databases.
 package sqlstore
 
 import (
 	"context"
-	"time"
 )
 
 // Dialect is what differs between databases. Queries are written with ? for each parameter.
@@ -88,8 +86,7 @@ type Purpose int
 // The purposes.
 const (
 	Reading Purpose = iota
-	Writing         // after Dialect.Begin or Guard
-	Joined          // in a caller's transaction
+	Writing         // in a transaction
 )
 
 // Hints is a lossy way to wake other processes.
@@ -98,9 +95,6 @@ type Hints interface {
 	// Listen calls fn for each hint until ctx ends or the connection fails.
 	Listen(ctx context.Context, fn func(from int64)) error
 }
-
-// hintGap is the least time between two hints from one process.
-const hintGap = 15 * time.Millisecond
 
 // Standard has the parts on which SQLite and PostgreSQL agree.
 func Standard() Dialect {
@@ -113,4 +107,11 @@ func Standard() Dialect {
 		From: func(wake int64, id string) (string, []any) { return "(wake, id) >= (?, ?)", []any{wake, id} },
 		Hops: true,
 	}
+}
+
+func (d *Dialect) wrap(c Conn, p Purpose) Conn {
+	if d.Wrap == nil {
+		return c
+	}
+	return d.Wrap(c, p)
 }

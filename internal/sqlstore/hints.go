@@ -26,7 +26,8 @@ func (s *Store) Notify(from int64) {
 	for fn := range h.listeners {
 		(*fn)(from)
 	}
-	if h.queued = true; s.d.Hints != nil && !h.busy {
+	h.queued = true
+	if s.d.Hints != nil && !h.busy {
 		h.busy = true
 		h.sending.Go(func() { s.sendHints(from) })
 	}
@@ -73,3 +74,6 @@ func (s *Store) Listen(ctx context.Context, fn func(from int64)) {
 	defer h.mu.Unlock()
 	delete(h.listeners, &fn)
 }
+
+// hintGap is the least time between two hints from one process.
+const hintGap = 15 * time.Millisecond

@@ -2,7 +2,6 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
 	"slices"
 	"strconv"
 
@@ -84,13 +83,6 @@ func (s *Store) Events(ctx context.Context, f store.EventFilter) (list []store.E
 		return sc.Scan(&e.ID, &e.At, &e.Job, &e.Body)
 	}, "SELECT id, ended, job, body FROM belfry_events"+w.String()+" ORDER BY id DESC"+limit(f.Limit), w.args...)
 	return list, err
-}
-
-// number runs a query for one integer, which is zero if there is no row.
-func (s *session) number(ctx context.Context, query string, args ...any) (int64, error) {
-	var n sql.NullInt64
-	err := s.query(ctx, func(sc Scanner) error { return sc.Scan(&n) }, query, args...)
-	return n.Int64, err
 }
 
 // Tally implements store.Store.

@@ -17,13 +17,14 @@ func (s *Store) Join(tx any) (store.Tx, error) {
 	if !ok {
 		return nil, fmt.Errorf("cannot write through a %T; In needs a transaction that has begun: a *sql.Tx, a pgx.Tx, or the *gorm.DB inside Transaction", tx)
 	}
-	joined := &session{d: s.d, conn: s.d.wrap(c, Joined)}
+	joined := &session{d: s.d, conn: s.d.wrap(c, Writing)}
 	if s.traits.OneWriter {
 		return joined, nil
 	}
 	return guest{joined, s}, nil
 }
 
+// adopt finds the transaction in what a caller gave to In.
 func (s *Store) adopt(tx any) (Conn, bool) {
 	v := reflect.ValueOf(tx)
 	if !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil() {

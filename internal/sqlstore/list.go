@@ -26,8 +26,10 @@ func (s *session) Rows(ctx context.Context, f store.RowFilter) ([]store.Row, err
 		if f.Limit > 0 && !f.Owned && f.Contains == "" {
 			n, err = s.count(ctx, w, dense)
 		}
-		if index = s.d.InOrder; n < dense {
-			if index = s.d.ByLane; s.d.Arrays {
+		index = s.d.InOrder
+		if n < dense {
+			index = s.d.ByLane
+			if s.d.Arrays {
 				order += " || ''" // PostgreSQL has no hints, but cannot walk the ids for this
 			}
 		}

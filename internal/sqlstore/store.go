@@ -70,13 +70,6 @@ func Open(ctx context.Context, d *Dialect, opts Options) (_ *store.Handle, err e
 	return store.Wrap(s, opts.DB), nil
 }
 
-func (d *Dialect) wrap(c Conn, p Purpose) Conn {
-	if d.Wrap == nil {
-		return c
-	}
-	return d.Wrap(c, p)
-}
-
 // Traits implements store.Store.
 func (s *Store) Traits() store.Traits { return s.traits }
 
@@ -85,7 +78,8 @@ func (s *Store) Close() (err error) {
 	s.hints.sending.Wait()
 	s.gate <- struct{}{}
 	defer s.gate.leave()
-	if s.closed = true; s.kept != nil {
+	s.closed = true
+	if s.kept != nil {
 		s.kept.forget()
 		err, s.kept = s.kept.conn.Close(), nil
 	}
@@ -126,85 +120,4 @@ func (s *Store) withKept(ctx context.Context, fn func(Conn) error) (err error) {
 		s.kept = nil
 	}
 	return errors.Join(err, ctx.Err())
-}
-
-// Write implements store.Store.
-func (s *Store) Write(ctx context.Context, fn func(store.Tx) error) error {
-	return s.write(ctx, s.d.Begin, func(tx *session) error { return fn(tx) })
-}
-
-func (s *Store) write(ctx context.Context, begin []string, fn func(*session) error) (err error) {
-	if s.traits.OneWriter {
-		return s.classify(s.withKept(ctx, func(c Conn) error {
-			if err := s.await(ctx, func() error { return execAll(ctx, c, begin) }); err != nil {
-				return err
-			}
-			_, err := s.transact(ctx, c, fn)
-			return err
-		}))
-	}
-	// After a restart of the server, the pool is full of dead connections.
-	for try, begun := 0, false; !begun && try < 30; try++ {
-		conn, connErr := s.pool.Conn(ctx)
-		if connErr != nil {
-			return connErr
-		}
-		clean := false
-		use := func(c Conn) {
-			if err = execAll(ctx, c, begin); err == nil {
-				begun = true
-				clean, err = s.transact(ctx, c, fn)
-			}
-		}
-		if s.d.Native == nil {
-			use(plain{conn})
-		} else if rawErr := conn.Raw(func(dc any) error { use(s.d.Native(dc)); return nil }); rawErr != nil {
-			err = rawErr
-		}
-		// A session that refuses writes may be on a server that is no longer the primary.
-		if err = s.classify(err); !clean || err != nil && !errors.Is(err, store.ErrConflict) {
-			discard(conn)
-		}
-		_ = conn.Close()
-	}
-	return err
-}
-
-// await repeats an attempt to take a database's one write lock. SQLite's own
-// waiting sleeps so long that a busy process can starve the others.
-func (s *Store) await(ctx context.Context, lock func() error) error {
-	for try := 0; ; try++ {
-		err := lock()
-		if err == nil || !s.d.Conflict(err) || try == 2000 {
-			return err
-		}
-		if time.Sleep(200 * time.Microsecond); ctx.Err() != nil {
-			return errors.Join(err, ctx.Err())
-		}
-	}
-}
-
-// transact runs fn in the transaction that c has begun, ends it, and reports whether c is fit for reuse.
-func (s *Store) transact(ctx context.Context, c Conn, fn func(*session) error) (clean bool, err error) {
-	if err = fn(&session{d: s.d, conn: s.d.wrap(c, Writing), own: true}); err == nil {
-		if err = ctx.Err(); err == nil {
-			if _, err = c.Exec(ctx, "COMMIT"); err == nil {
-				return execAll(ctx, c, s.d.End) == nil, nil
-			}
-			if !s.d.Conflict(err) {
-				err = fmt.Errorf("%w: %w", store.ErrInDoubt, err)
-			}
-		}
-	}
-	return execAll(ctx, c, append([]string{"ROLLBACK"}, s.d.End...)) == nil, err
-}
-
-func (s *Store) classify(err error) error {
-	if err != nil && s.d.Conflict(err) {
-		return fmt.Errorf("%w: %w", store.ErrConflict, err)
-	}
-	if err != nil && s.d.Advice != nil {
-		return fmt.Errorf("%w%s", err, s.d.Advice(err))
-	}
-	return err
 }

@@ -76,7 +76,8 @@ func (t *table[T]) insert(ctx context.Context, s *session, items []T, suffix str
 		}
 		source, args := pack(chunk)
 		n, err := s.exec(ctx, "INSERT INTO "+t.name+" ("+strings.Join(t.names(), ", ")+") "+source+suffix, args...)
-		if total += n; err != nil {
+		total += n
+		if err != nil {
 			return total, err
 		}
 	}
@@ -120,7 +121,8 @@ func (t *table[T]) arrays(items []T) (string, []any) {
 	args, terms := make([]any, len(t.columns)), make([]string, len(t.columns))
 	for i, c := range t.columns {
 		args[i] = c.value(&items[0])
-		if terms[i] = typed(args[i]); len(items) > 1 && (i == 0 || !c.constant(items)) {
+		terms[i] = typed(args[i])
+		if len(items) > 1 && (i == 0 || !c.constant(items)) {
 			args[i], terms[i] = c.array(items), "unnest("+terms[i]+"[])"
 		}
 	}

@@ -138,7 +138,8 @@ func (p *Plan) afterDay(due int64) int64 {
 func (p *Plan) working(days *calendar.Days, due int64) int64 {
 	const maxDaysOff = 4000
 	for i := 0; due != Never && p.dayOff(days, due) != ""; i++ {
-		if due = p.afterDay(due); i == maxDaysOff {
+		due = p.afterDay(due)
+		if i == maxDaysOff {
 			return Never
 		}
 	}

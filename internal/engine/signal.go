@@ -30,19 +30,3 @@ func (s signal) wait(ctx context.Context, d time.Duration) bool {
 }
 
 func sleep(ctx context.Context, d time.Duration) bool { return signal(nil).wait(ctx, d) }
-
-// gate is a lock that may be held during I/O: waiting for it heeds a context.
-type gate chan struct{}
-
-func newGate() gate { return make(gate, 1) }
-
-func (g gate) enter(ctx context.Context) error {
-	select {
-	case g <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (g gate) leave() { <-g }

@@ -34,22 +34,6 @@ func (e *Engine) Draft(id string, def *policy.Def, trusted bool) (policy.Draft, 
 	return d, err
 }
 
-// ZoneFor returns the zone of a job that has the given schedule and names no zone.
-func (e *Engine) ZoneFor(schedule string) string {
-	if own := policy.OwnZone(schedule); own != "" {
-		return own
-	}
-	return e.cfg.Zone
-}
-
-// Location loads a zone, or the default one if name is empty.
-func (e *Engine) Location(name string) (*time.Location, error) {
-	if name == "" {
-		name = e.cfg.Zone
-	}
-	return e.plans.Zone(name)
-}
-
 // Preview lists the first n due times that d would have if it were put now.
 func (e *Engine) Preview(ctx context.Context, d policy.Draft, n int) ([]time.Time, error) {
 	v, err := e.look(ctx)
