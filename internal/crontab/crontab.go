@@ -3,6 +3,7 @@
 package crontab
 
 import (
+	"bytes"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -16,8 +17,11 @@ import (
 // MaxSize is the size in bytes of the largest crontab that [Convert] takes.
 const MaxSize = 1 << 20
 
-// maxCopied bounds the variables, which are written out again for each job.
-const maxCopied = 8 << 20
+const (
+	maxEntries = 10_000
+	// maxCopied bounds the variables, which are written out again for each job.
+	maxCopied = 8 << 20
+)
 
 // Options say what a crontab does not say about itself.
 type Options struct {
@@ -62,10 +66,17 @@ func Convert(src []byte, opts Options) (Result, error) {
 	if err != nil {
 		return Result{}, fmt.Errorf("decode the crontab: %w", err)
 	}
+	// Read as one line, a file with a Mac's old line ends could pass for a single comment.
+	if !bytes.Contains(bytes.TrimSpace(text), []byte("\n")) {
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+	}
 	c := converter{Options: opts, settings: settings{env: map[string]string{}}, ids: map[string]int{}}
 	for line := range strings.Lines(string(text)) {
 		c.line++
 		c.read(strings.TrimLeft(strings.TrimRight(line, "\r\n"), blanks))
+		if len(c.jobs) > maxEntries {
+			return Result{}, fmt.Errorf("line %d: the crontab is over the limit of %d entries; split it", c.line, maxEntries)
+		}
 		if c.copied > maxCopied {
 			return Result{}, fmt.Errorf("line %d: the variables, repeated for each job, are over the limit of %d MiB; split the crontab", c.line, maxCopied>>20)
 		}

@@ -52,7 +52,7 @@ func TestWholeFileHoweverSaved(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for i, saved := range []string{src, strings.TrimSpace(src), "\ufeff" + strings.ReplaceAll(src, "\n", "\r\n"), utf16} {
+	for i, saved := range []string{src, strings.TrimSpace(src), "\ufeff" + strings.ReplaceAll(src, "\n", "\r\n"), strings.ReplaceAll(src, "\n", "\r"), utf16} {
 		if got, err := Convert([]byte(saved), Options{}); err != nil || string(got.YAML) != want {
 			t.Errorf("form %d: error %v, and\n%s", i, err, got.YAML)
 		}
@@ -70,6 +70,26 @@ func TestPercent(t *testing.T) {
 	} {
 		if a := convertOne(t, "* * * * * "+line).Args; [2]text{a.Command, a.Stdin} != want {
 			t.Errorf("%s: got %q and %q; want %q", line, a.Command, a.Stdin, want)
+		}
+	}
+}
+
+func TestBackground(t *testing.T) {
+	for command, want := range map[string]struct{ waits, warns bool }{
+		`run >/dev/null 2>&1 &`:          {waits: true},
+		`run &>log`:                      {waits: true},
+		`one&two`:                        {waits: true},
+		`curl http://host/?a=1&b=2`:      {waits: true},
+		`(run &) ; other`:                {waits: true, warns: true},
+		`sh -c 'run &'`:                  {warns: true},
+		`one && two 2>&1 <&- |& three`:   {},
+		`curl 'h?a&b' "h?\"a & b" h?a\&`: {},
+		`run # this & that`:              {},
+	} {
+		jobs, notes := convert(t, "@daily "+command, Options{})
+		waits, warns := jobs[0].Args.Command == text(command+waitLine), strings.Contains(strings.Join(notes, ""), "inner shell")
+		if waits != want.waits || warns != want.warns {
+			t.Errorf("%s became %q, with notes %q; want %+v", command, jobs[0].Args.Command, notes, want)
 		}
 	}
 }
@@ -180,6 +200,7 @@ func TestIsSystemPath(t *testing.T) {
 func TestLimits(t *testing.T) {
 	for _, src := range []string{
 		strings.Repeat("\n", MaxSize+1),
+		strings.Repeat("@daily run\n", maxEntries+1),
 		"A=" + strings.Repeat("x", 100_000) + strings.Repeat("\n@daily run", 100),
 	} {
 		if _, err := Convert([]byte(src), Options{}); err == nil || !strings.Contains(err.Error(), "limit") {
@@ -206,7 +227,7 @@ func FuzzConvert(f *testing.F) {
 
 // Commands and variables come back from the YAML exactly as they were.
 func FuzzTextStaysText(f *testing.F) {
-	for _, s := range []string{"null", "0x1F", "a: b # c", "*a", `"\"`, "\a\x1b\u0085\u2028\ufeff\U000e0001 \t", "a\rb", "{{x}}", "---", `\x41\`} {
+	for _, s := range []string{"null", "0x1F", "a: b # c", "*a", `"\"`, "\a\x1b\u0085\u2028\ufeff\U000e0001 \t", "a\rb", "{{x}}", "---", `\x41\`, "\r& 0"} {
 		f.Add(s)
 	}
 	f.Fuzz(func(t *testing.T, s string) {
@@ -214,7 +235,7 @@ func FuzzTextStaysText(f *testing.F) {
 			t.Skip()
 		}
 		a := convertOne(t, fmt.Sprintf("# %s\nA='%[1]s'\n@daily x%[1]sx", s)).Args
-		if a.Env["A"] != text(s) || a.Command != text("x"+s+"x") {
+		if a.Env["A"] != text(s) || strings.TrimSuffix(string(a.Command), waitLine) != "x"+s+"x" {
 			t.Fatalf("%q came back as %q and %q", s, a.Env["A"], a.Command)
 		}
 	})

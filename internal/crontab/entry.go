@@ -17,10 +17,8 @@ import (
 var errNotText = errors.New("it is not UTF-8 text; convert the file, for example with iconv")
 
 var (
-	userName   = regexp.MustCompile(`^[\w][\w.@-]*\$?(:[\w.-]+)?$`)
-	sixthField = regexp.MustCompile(`^[*?][\d/,-]*$`)
-	// To dash, &> is an & too.
-	background   = regexp.MustCompile(`[^&\\]&\s*$|[^&\\]&>|\s&\s`)
+	userName     = regexp.MustCompile(`^[\w][\w.@-]*\$?(:[\w.-]+)?$`)
+	sixthField   = regexp.MustCompile(`^[*?][\d/,-]*$`)
 	numericRange = regexp.MustCompile(`(\d+)-(\d+)`)
 	commonUsers  = []string{"root", "www-data", "nobody", "apache", "ubuntu"}
 )
@@ -58,10 +56,7 @@ func (c *converter) addJob(line string) error {
 	c.noteMistakes(schedule, command, stdin != "")
 
 	id := c.newID(user, command, stdin)
-	if background.MatchString(command) {
-		c.note("a line is added that waits for what the command starts with &, which would otherwise be killed when the command ends")
-		command += "\nbelfry_status=$?; wait; exit $belfry_status"
-	}
+	command = c.keepBackground(command)
 
 	c.jobs = append(c.jobs, job{
 		ID:          id,
