@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	_ "time/tzdata" // zones must not depend on the machine
 
 	"github.com/spf13/cobra"
@@ -21,7 +22,7 @@ var version string
 
 func main() {
 	if err := newRoot().Execute(); err != nil {
-		fmt.Fprintln(os.Stderr, "belfry:", err)
+		fmt.Fprintln(os.Stderr, "belfry:", strings.TrimPrefix(err.Error(), "belfry: ")) // as the library's errors begin
 		os.Exit(1)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -87,12 +88,24 @@ func untilSignal(log *slog.Logger) context.Context {
 	// They are caught rather than ignored, as commands would inherit that.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE)
 	go func() {
-		<-signals
+		first := <-signals
 		log.Info("stopping once the runs under way have finished; signal again to stop at once")
 		cancel()
-		<-signals
+		awaitSecond(signals, first)
 		log.Warn("stopping at once; unfinished runs will be repeated")
 		os.Exit(1)
 	}()
 	return ctx
+}
+
+// awaitSecond returns on a signal that is no echo of the first. A wrapper such
+// as timeout sends one to the process, and then again to its whole group.
+func awaitSecond(signals <-chan os.Signal, first os.Signal) {
+	const echo = 250 * time.Millisecond
+	began := time.Now()
+	for next := range signals {
+		if next != first || time.Since(began) > echo {
+			return
+		}
+	}
 }
