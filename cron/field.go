@@ -161,7 +161,7 @@ func (f *field) badValue(s, item string) error {
 		return fmt.Errorf("%s is out of range; %s", s, f.cure)
 	case s == "?":
 		return errors.New("? stands alone, and only as the day of month or the weekday; write * for every value")
-	case s == "H" || strings.ContainsAny(s, "~(") || strings.HasPrefix(s, "H/"):
+	case s == "H" || strings.Contains(s, "~") || strings.HasPrefix(s, "H/") || strings.HasPrefix(s, "H("):
 		return fmt.Errorf("cannot read %q: random and hashed values are not supported, and a range is a-b; %s", item, f.cure)
 	}
 	return fmt.Errorf("cannot read %q; %s", item, f.cure)

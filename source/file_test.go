@@ -65,6 +65,7 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 		"documents": "---\n# none\n---\n" + strings.Replace(clean, "  - id: b", "---\njobs:\n  - id: b", 1) + "...\n",
 		"joined":    "\ufeff" + strings.Replace(clean, "  - id: b", "---\r\n\ufeffjobs:\n  - id: b", 1),
 		"pasted":    strings.Replace(clean, "*/5 * * * *", "\u00a0＊/５\t* *\u3000* * ", 1),
+		"bare":      strings.Replace(clean, `"*/5 * * * *"`, "*／5\u00a0*\u00a0* * *", 1),
 		"list":      strings.TrimPrefix(clean, "jobs:\n"),
 		"JSON":      "{\n\t\"jobs\": " + strings.NewReplacer("😀", `\ud83d\ude00`, "/", `\/`).Replace(want) + "\n}",
 		"anchors": `defaults: &d {task: exec, schedule: "@daily", args: {command: "a\nb\n"}}
@@ -153,6 +154,7 @@ func TestFileFaultsNameTheirLine(t *testing.T) {
 		{"x-a: &a [*a]", ":1: the alias *a is inside its own anchor"},
 		{bomb, "aliases expand the file past the limit of 64 MiB"},
 		{"x-a: " + strings.Repeat("[", 100) + strings.Repeat("]", 100), ":1: values are nested deeper than the limit of 64"},
+		{"x-a: " + strings.Repeat("[", 20_000), ":1: values are nested deeper than the limit of 64"},
 		{"x-a: [" + strings.Repeat("1,", 500_001) + "]", "over the limit of 500000"},
 		{"tables: [" + strings.Repeat("{},", 1001) + "]", "over the limit of 1000 tables"},
 		{"calendars: [" + strings.Repeat("{},", 101) + "]", "over the limit of 100 calendars"},

@@ -109,11 +109,15 @@ func (r *resolver) resolve(y *yaml.Node, depth int) (n *Node, err error) {
 func (r *resolver) within(line, depth int) error {
 	switch {
 	case depth > maxDepth:
-		return Errorf(line, "values are nested deeper than the limit of %d", maxDepth)
+		return tooDeep(line)
 	case r.expanded > maxExpanded:
 		return Errorf(line, "aliases expand the file past the limit of %d MiB", maxExpanded>>20)
 	}
 	return nil
+}
+
+func tooDeep(line int) error {
+	return Errorf(line, "values are nested deeper than the limit of %d", maxDepth)
 }
 
 // fields pairs keys with values. A map's own entries win over merged ones, and earlier merges over later.

@@ -108,7 +108,7 @@ func decodeText(data []byte) (string, error) {
 }
 
 // bareSchedule matches a schedule that YAML would take for an alias, a list, a map or a reserved character.
-var bareSchedule = regexp.MustCompile(`^( *(?:- +)*schedule:[ \t]+)(-|(?:@|\*[\s/,]|(?i:quartz|spring|unix): ).*?)([ \t]+#.*|[ \t]*)$`)
+var bareSchedule = regexp.MustCompile(`^( *(?:- +)*schedule:[ \t]+)(-|(?:@|\*[^\w-]|(?i:quartz|spring|unix): ).*?)([ \t]+#.*|[ \t]*)$`)
 
 // parseSchedules parses text as if every bare schedule were in quotes.
 func parseSchedules(text string) ([]*yaml.Node, error) {
@@ -163,6 +163,9 @@ func explain(err error, lines []string) error {
 		return err
 	}
 	line, message := min(le.Mark.Line, len(lines)), le.Message
+	if strings.Contains(message, "max depth") { // the parser's own limit, which is far higher
+		return tooDeep(line)
+	}
 	if from := le.ContextMark.Line; from > 0 && from < line {
 		if strings.Contains(le.ContextMsg, "scanning") && !strings.Contains(message, "tab") {
 			line = from
