@@ -74,7 +74,7 @@ func Convert(src []byte, opts Options) (Result, error) {
 	for line := range strings.Lines(string(text)) {
 		c.line++
 		c.read(strings.TrimLeft(strings.TrimRight(line, "\r\n"), blanks))
-		if len(c.jobs) > maxEntries {
+		if c.entries > maxEntries {
 			return Result{}, fmt.Errorf("line %d: the crontab is over the limit of %d entries; split it", c.line, maxEntries)
 		}
 		if c.copied > maxCopied {
@@ -93,6 +93,7 @@ type converter struct {
 	settings
 
 	line     int
+	entries  int            // imported or not
 	comments []string       // those directly above this line
 	ids      map[string]int // how often each has been used
 	copied   int            // bytes of variables given to jobs
@@ -112,6 +113,7 @@ func (c *converter) read(line string) {
 	case isVariable:
 		c.set(name, value)
 	default:
+		c.entries++
 		if err := c.addJob(line); err != nil {
 			c.note("not imported: %v. The line was %q", err, line)
 		}

@@ -201,6 +201,7 @@ func TestLimits(t *testing.T) {
 	for _, src := range []string{
 		strings.Repeat("\n", MaxSize+1),
 		strings.Repeat("@daily run\n", maxEntries+1),
+		strings.Repeat("junk\n", maxEntries+1),
 		"A=" + strings.Repeat("x", 100_000) + strings.Repeat("\n@daily run", 100),
 	} {
 		if _, err := Convert([]byte(src), Options{}); err == nil || !strings.Contains(err.Error(), "limit") {

@@ -49,9 +49,18 @@ func encode(jobs []job, notes []string) ([]byte, error) {
 	for _, note := range notes {
 		fmt.Fprintf(b, "#   %s\n", note)
 	}
-	body, err := yaml.Dump(map[string][]job{"jobs": jobs}, yaml.WithIndent(2), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1))
-	if err != nil {
-		return nil, fmt.Errorf("write the jobs file: %w", err)
+	if len(jobs) == 0 {
+		return append(b.Bytes(), "jobs: []\n"...), nil
 	}
-	return append(b.Bytes(), body...), nil
+	b.WriteString("jobs:\n")
+	for _, j := range jobs { // one at a time, as the encoder needs kilobytes for each value
+		item, err := yaml.Dump([]job{j}, yaml.WithIndent(2), yaml.WithLineWidth(-1))
+		if err != nil {
+			return nil, fmt.Errorf("write the jobs file: %w", err)
+		}
+		for line := range bytes.Lines(item) {
+			fmt.Fprintf(b, "  %s", line)
+		}
+	}
+	return b.Bytes(), nil
 }
