@@ -16,7 +16,7 @@ import org.quartz.impl.StdSchedulerFactory;
 
 /**
  * Runs triggers on PostgreSQL, for quartz.go. The arguments are the JDBC URL, user, password,
- * threads, "timers" or "cron", count, step or duration, and slack; times are milliseconds.
+ * batch size, "timers" or "cron", count, step or duration, and slack; times are milliseconds.
  * It prints the first due time, the number of starts, and each one's due time and lateness,
  * in nanoseconds.
  */
@@ -51,7 +51,7 @@ public final class Quartz implements Job {
     try (Connection db = DriverManager.getConnection(args[0], args[1], args[2])) {
       byte[] schema = Job.class.getResourceAsStream("impl/jdbcjobstore/tables_postgres.sql").readAllBytes();
       db.createStatement().execute(new String(schema, StandardCharsets.UTF_8));
-      Scheduler scheduler = new StdSchedulerFactory(settings(args, cron ? 1000 : 20)).getScheduler();
+      Scheduler scheduler = new StdSchedulerFactory(settings(args)).getScheduler();
 
       long first = (System.currentTimeMillis() + 2000 + count * 3L / 2 + Long.parseLong(args[7])) / 1000 * 1000;
       Set<Trigger> triggers = new HashSet<>();
@@ -76,10 +76,14 @@ public final class Quartz implements Job {
   }
 
   /** One node without clustering, which locks in memory, is Quartz at its fastest. */
-  private static Properties settings(String[] args, int batch) {
+  private static Properties settings(String[] args) {
+    int batch = Integer.parseInt(args[3]);
     Properties p = new Properties();
-    p.put("org.quartz.threadPool.threadCount", args[3]);
-    p.put("org.quartz.scheduler.batchTriggerAcquisitionMaxCount", String.valueOf(batch));
+    // Enough for two batches, and no more: each idle thread wakes twice a second.
+    p.put("org.quartz.threadPool.threadCount", String.valueOf(Math.max(10, 2 * batch)));
+    p.put("org.quartz.scheduler.batchTriggerAcquisitionMaxCount", args[3]);
+    // How far ahead each acquisition reads and sorts triggers; the default is 30 s.
+    p.put("org.quartz.scheduler.idleWaitTime", "1000");
     p.put("org.quartz.jobStore.class", "org.quartz.impl.jdbcjobstore.JobStoreTX");
     p.put("org.quartz.jobStore.driverDelegateClass", "org.quartz.impl.jdbcjobstore.PostgreSQLDelegate");
     p.put("org.quartz.jobStore.useProperties", "true");

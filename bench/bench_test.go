@@ -1,8 +1,10 @@
 package main
 
 import (
+	"encoding/json"
 	"encoding/xml"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -37,6 +39,34 @@ func TestWorkloadsRun(t *testing.T) {
 				t.Errorf("chart: %v", err)
 			}
 		})
+	}
+}
+
+func TestPeerIsJudgedAtItsBestTuning(t *testing.T) {
+	w := workload{name: "w", title: "W", contenders: []string{self, "river", "quartz-1", "quartz-20"}, goals: goals{"delay": {peer: quartzPrefix, aim: times(2)}}}
+	r := &report{Options: options{Rounds: 1, Scale: 1}}
+	for i, ms := range []float64{2, 1, 40, 3} {
+		r.add(w, w.contenders[i], []figure{{"delay", "ms", ms}})
+	}
+	if got, want := r.markdown(), "| 1.5× quartz-20 |  | 2×: **missed** |"; !strings.Contains(got, want) {
+		t.Errorf("want %q in\n%s", want, got)
+	}
+	if got := r.chart(); !strings.Contains(got, ">3 ms<") || strings.Contains(got, ">40 ms<") {
+		t.Errorf("want only the better Quartz in\n%s", got)
+	}
+}
+
+func TestFailureLosesNoOtherResult(t *testing.T) {
+	o := options{Group: "peers", Workloads: regexp.MustCompile("expressions"), Contenders: regexp.MustCompile(self),
+		Rounds: 1, Scale: 0.001, JSON: filepath.Join(t.TempDir(), "found.json")}
+	measure(t.Context(), o, append([]workload{{name: "unknown", contenders: []string{self}}}, o.choose()...))
+	var saved struct {
+		Rows   []row
+		Failed []string
+	}
+	check(json.Unmarshal(must(os.ReadFile(o.JSON)), &saved))
+	if len(saved.Rows) == 0 || len(saved.Failed) != 1 {
+		t.Errorf("saved %+v, want figures and one failure", saved)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/cookiejar"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -36,18 +37,21 @@ type served struct {
 }
 
 // binary times the real program's routes, pages and commands. Each figure is the
-// slowest of three passes, so that a cache hides nothing.
+// slowest of three passes, so that a cache hides nothing. A step that fails is left out.
 func binary(t *trial) {
 	b := &served{program: filepath.Join(t.Dir, "belfry"), dir: t.Dir, token: rand.Text(),
 		client: &http.Client{Jar: must(cookiejar.New(nil)), Timeout: patience}}
 	root := output(exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/belfry/belfry"))
 	output(exec.Command("go", "-C", strings.TrimSpace(string(root)), "build", "-o", b.program, "./cmd/belfry"))
-	for name, text := range userFiles {
+	hook := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer hook.Close()
+	for name, text := range userFiles(hook.URL) {
 		check(os.WriteFile(filepath.Join(t.Dir, name), []byte(text), 0o600))
 	}
 
 	logPath := filepath.Join(t.Dir, "serve.log")
-	server := b.command("serve", "--db", t.DB, "--jobs", "jobs.yaml", "--listen", "127.0.0.1:0", "--node", "bench")
+	server := b.command("serve", "--db", t.DB, "--jobs", "jobs.yaml", "--listen", "127.0.0.1:0", "--node", "bench",
+		"--history-runs", "2000000") // or the first new run would prune the oldest, which the steps read
 	server.Stderr = must(os.Create(logPath))
 	server.Stdout = server.Stderr
 	check(server.Start())
@@ -72,16 +76,20 @@ func binary(t *trial) {
 	check(json.Unmarshal([]byte(b.do(step{do: "GET /api/v1/runs?job=done"})), &done))
 	expectCount("runs of the job done", len(done.Runs), 1)
 	list := steps(b.url, b.token, t.Store == lite)
-	slowest := make([]time.Duration, len(list))
-	for range 3 {
+	slowest, failed := make([]time.Duration, len(list)), make([]bool, len(list))
+	for pass := range 3 {
 		for i, s := range list {
+			if failed[i] || s.once && pass > 0 {
+				continue
+			}
 			s.do = strings.ReplaceAll(s.do, "KEY", done.Runs[0].Key)
-			slowest[i] = max(slowest[i], t.timed(func() { b.do(s) }))
+			failed[i] = !t.try(func() { slowest[i] = max(slowest[i], t.timed(func() { b.do(s) })) })
 		}
-		_ = os.Remove(filepath.Join(t.Dir, "backup.db")) // only SQLite has one
 	}
 	for i, s := range list {
-		t.millis("`"+s.do+"`", slowest[i])
+		if !failed[i] {
+			t.millis("`"+s.do+"`", slowest[i])
+		}
 	}
 }
 
@@ -114,6 +122,8 @@ func (b *served) request(line, body string) (status int, reply string) {
 	r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	if json.Valid([]byte(cmp.Or(body, "{}"))) {
 		r.Header.Set("Content-Type", "application/json")
+	} else if body == upload {
+		r.Header.Set("Content-Type", "multipart/form-data; boundary=part")
 	}
 	resp, err := b.client.Do(r)
 	check(err)

@@ -22,20 +22,21 @@ func (db database) clone(table, key string, n int) {
 	check(rows.Err())
 	check(rows.Close())
 	for done := 1; done < n; done += step {
-		db.exec(fmt.Sprintf("INSERT INTO %s (%s, %s) SELECT CONCAT('copy-', %d + n), %[3]s FROM numbers, original WHERE n < %[5]d ORDER BY n",
-			table, key, same, 100_000_000+done, n-done))
+		result := must(db.Exec(fmt.Sprintf("INSERT INTO %s (%s, %s) SELECT CONCAT('copy-', %d + n), %[3]s FROM numbers, original WHERE n < %[5]d ORDER BY n",
+			table, key, same, 100_000_000+done, n-done)))
+		expectCount("rows added to "+table, int(must(result.RowsAffected())), min(step, n-done))
 	}
 	db.exec("DROP TABLE original")
 	db.exec("DROP TABLE numbers")
-	expectCount("rows in "+table, db.count(table), n)
 }
 
 // fill leaves n timers of a task, or none for the baseline, in a database at rest.
 func (t *trial) fill(task string, due time.Time, n int) {
+	s := t.scheduler(belfry.Config{}) // which makes the tables
 	if t.Contender == baseline {
 		return
 	}
-	check(t.scheduler(belfry.Config{}).Put(t.ctx, belfry.NewTask[timer](task).Job("original", belfry.At(due), timer{})))
+	check(s.Put(t.ctx, belfry.NewTask[timer](task).Job("original", belfry.At(due), timer{})))
 	db := t.database()
 	db.clone("belfry_jobs", "id", n)
 	// The database would catch up on these by itself, in the middle of the measurement.

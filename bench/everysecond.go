@@ -16,10 +16,15 @@ const eachSecond = "* * * * * ?"
 // missed unless its run starts before the next one.
 func everySecond(jobs int) func(*trial) {
 	return func(t *trial) {
-		n, span := t.size(jobs), t.seconds(3)
+		n, span := t.size(jobs), t.seconds(5)
 		want := n * int(span/time.Second)
 		seen := newStarts(want + 5*n)
-		run := map[string]func(*trial, *starts, int, time.Duration) time.Time{self: belfryCron, "quartz": quartzCron, "robfig": robfigCron}[t.Contender]
+		run := belfryCron
+		if isQuartz(t.Contender) {
+			run = quartzCron
+		} else if t.Contender == "robfig" {
+			run = robfigCron
+		}
 		got := seen.within(run(t, seen, n, span), span)
 		expect(len(got) <= want, "%d runs for %d due times", len(got), want)
 		t.report("missed", 100*float64(want-got.below(time.Second))/float64(want), "%")

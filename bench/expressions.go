@@ -11,7 +11,7 @@ import (
 
 type schedule interface{ Next(time.Time) time.Time }
 
-// expressions times parsing, and finding the next time, in UTC.
+// expressions times parsing, and finding the next time in UTC and in a zone that changes its clocks.
 func expressions(t *trial) {
 	parse := func(expr string) schedule { return must(cron.Parse(expr)) }
 	if t.Contender == "robfig" {
@@ -34,6 +34,10 @@ func expressions(t *trial) {
 		t.perCall("Next, "+c.name, func(i int) { s.Next(from.Add(time.Duration(i%1024) * time.Second)) })
 		allocations += testing.AllocsPerRun(100, func() { s.Next(from) })
 	}
+	weekdays, local := parse(cases[1].expr), from.In(must(time.LoadLocation("Europe/Berlin")))
+	expect(weekdays.Next(local).Format(time.DateTime) == cases[1].want, "in Berlin, next is %v", weekdays.Next(local))
+	t.perCall("Next, weekdays in Berlin", func(i int) { weekdays.Next(local.Add(time.Duration(i%1024) * time.Second)) })
+	allocations += testing.AllocsPerRun(100, func() { weekdays.Next(local) })
 	t.report("allocations in Next", allocations, "")
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 )
 
 type goals map[string]goal
@@ -11,8 +12,8 @@ type goals map[string]goal
 // A goal is what Belfry must reach in one figure, and what it aims for.
 type goal struct {
 	target, aim bound
-	// peer is whom ratios are taken against; the default is the best. Its figure
-	// comes from the workload peerIn, if that is set.
+	// Ratios are against the best contender whose name begins with peer. Its
+	// figure comes from the workload peerIn, if that is set.
 	peer, peerIn string
 }
 
@@ -25,6 +26,14 @@ type bound struct {
 func times(ratio float64) bound  { return bound{value: ratio, ratio: true} }
 func atMost(limit float64) bound { return bound{value: limit, limit: true} }
 
+// advantage says how many times better a is than b.
+func (r *row) advantage(a, b float64) float64 {
+	if r.moreIsBetter() {
+		return a / b
+	}
+	return b / a
+}
+
 // ratio says how many times better Belfry's median is than a peer's. Without one, peer is empty.
 func (r *report) ratio(row *row) (ratio float64, peer string) {
 	theirs := r.find(cmp.Or(row.goal.peerIn, row.Workload), row.Figure)
@@ -32,11 +41,8 @@ func (r *report) ratio(row *row) (ratio float64, peer string) {
 		return 0, ""
 	}
 	for _, c := range theirs.contenders {
-		x := theirs.median(c) / row.median(self)
-		if row.moreIsBetter() {
-			x = 1 / x
-		}
-		eligible := c != self && c == cmp.Or(row.goal.peer, c) && x > 0 && !math.IsInf(x, 0)
+		x := row.advantage(row.median(self), theirs.median(c))
+		eligible := c != self && strings.HasPrefix(c, row.goal.peer) && x > 0 && !math.IsInf(x, 0)
 		if eligible && (peer == "" || x < ratio) {
 			ratio, peer = x, c
 		}

@@ -61,7 +61,7 @@ func behindBacklog(t *trial) {
 	handle(s, tick, seen.note)
 	check(s.PauseTask(t.ctx, "bulk"))
 	stop := t.run(s)
-	from := time.Now().Add(period)
+	from := time.Now().Add(time.Second)
 	job := tick.Job("tick", belfry.Every(period), timer{})
 	job.Start = from
 	check(s.Put(t.ctx, job))

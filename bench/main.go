@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"os/signal"
 	"regexp"
 	"slices"
+	"syscall"
 	"time"
 )
 
@@ -25,6 +25,7 @@ type options struct {
 	Scale      float64
 	Steady     time.Duration
 	Profile    string `json:"-"`
+	JSON, SVG  string `json:"-"`
 }
 
 func main() {
@@ -45,8 +46,8 @@ func run() error {
 	flag.Float64Var(&o.Scale, "scale", 1, "multiply sizes and durations; goals are judged at 1 only")
 	flag.DurationVar(&o.Steady, "steady", 10*time.Minute, "how long the steady workloads last")
 	flag.StringVar(&o.Profile, "cpuprofile", "", "write a profile of the timed part of Belfry's last measurement to `file`")
-	jsonPath := flag.String("json", "", "write every sample to `file`")
-	svgPath := flag.String("svg", "", "write a chart to `file`")
+	flag.StringVar(&o.JSON, "json", "", "write every sample to `file`, as it is taken")
+	flag.StringVar(&o.SVG, "svg", "", "write a chart to `file`")
 	list := flag.Bool("list", false, "list the workloads and their contenders, and run none")
 	flag.Parse()
 	if flag.NArg() > 0 || o.Rounds < 1 || o.Scale <= 0 {
@@ -63,22 +64,15 @@ func run() error {
 		return nil
 	}
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	r := measure(ctx, o, chosen)
 	fmt.Print(r.markdown())
-	var errs []error
-	if *jsonPath != "" {
-		data, err := json.MarshalIndent(r, "", "  ")
-		errs = append(errs, err, os.WriteFile(*jsonPath, append(data, '\n'), 0o644))
-	}
-	if *svgPath != "" {
-		errs = append(errs, os.WriteFile(*svgPath, []byte(r.chart()), 0o644))
-	}
+	errs := []error{r.save(), ctx.Err()}
 	if len(r.Failed) > 0 {
 		errs = append(errs, fmt.Errorf("%d of the measurements failed", len(r.Failed)))
 	}
-	return errors.Join(append(errs, ctx.Err())...)
+	return errors.Join(errs...)
 }
 
 // choose returns the workloads that o selects, with only the selected contenders.

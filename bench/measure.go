@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/belfry/belfry/internal/testenv"
@@ -28,17 +30,22 @@ func measure(ctx context.Context, o options, chosen []workload) *report {
 		for _, w := range chosen {
 			for i := range w.contenders {
 				contender, began := w.contenders[(i+round)%len(w.contenders)], time.Now()
-				figures, err := measureOne(ctx, o, srv, w, contender)
+				found, err := measureOne(ctx, o, srv, w, contender)
 				if ctx.Err() != nil {
 					return r
 				}
-				log.Printf("round %d: %s, %s (%.0f s)", round+1, w.name, contender, time.Since(began).Seconds())
+				what := w.name + ", " + contender
+				log.Printf("round %d: %s (%.0f s)", round+1, what, time.Since(began).Seconds())
 				if err != nil {
-					log.Print(err)
-					cause, _, _ := strings.Cut(err.Error(), "\n")
-					r.Failed = append(r.Failed, fmt.Sprintf("%s, %s: %s", w.name, contender, cause))
+					r.fail(what, err)
 				}
-				r.add(w, contender, figures)
+				for _, fault := range found.Faults {
+					r.fail(what, errors.New(fault))
+				}
+				r.add(w, contender, found.Figures)
+				if err := r.save(); err != nil {
+					log.Print(err)
+				}
 			}
 		}
 	}
@@ -53,14 +60,14 @@ func (r *report) setUp(srv servers, chosen []workload) (possible []workload) {
 			r.Skipped = append(r.Skipped, w.name+": "+err.Error())
 			continue
 		} else if err != nil {
-			r.Failed = append(r.Failed, w.name+": "+err.Error())
+			r.fail(w.name, err)
 			continue
 		}
 		r.noteVersion(version)
-		if i := slices.Index(w.contenders, "quartz"); i >= 0 {
+		if slices.ContainsFunc(w.contenders, isQuartz) {
 			if version, err = quartzVersion(); err != nil {
 				r.Skipped = append(r.Skipped, w.name+", quartz: "+err.Error())
-				w.contenders = slices.Delete(w.contenders, i, i+1)
+				w.contenders = slices.DeleteFunc(w.contenders, isQuartz)
 			}
 			r.noteVersion(version)
 		}
@@ -69,62 +76,70 @@ func (r *report) setUp(srv servers, chosen []workload) (possible []workload) {
 	return possible
 }
 
-func measureOne(ctx context.Context, o options, srv servers, w workload, contender string) ([]figure, error) {
+func measureOne(ctx context.Context, o options, srv servers, w workload, contender string) (findings, error) {
 	t := trial{Group: o.Group, Workload: w.name, Contender: contender, Store: w.store, Scale: o.Scale, Steady: o.Steady, Prepare: w.prepare != nil}
 	if contender == self {
 		t.Profile = o.Profile
 	}
 	for {
-		figures, err := t.onFreshDatabase(ctx, srv)
+		found, err := t.onFreshDatabase(ctx, srv)
 		if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != exitOverran || t.Slack > time.Minute {
-			return figures, err
+			return found, err
 		}
 		t.Slack = 2*t.Slack + 3*time.Second
 		log.Printf("%s, %s: loading took too long; trying again with %v more", w.name, contender, t.Slack)
 	}
 }
 
-func (t trial) onFreshDatabase(ctx context.Context, srv servers) (_ []figure, err error) {
+func (t trial) onFreshDatabase(ctx context.Context, srv servers) (none findings, err error) {
 	if t.Dir, err = os.MkdirTemp("", "belfry-bench-"); err != nil {
-		return nil, err
+		return none, err
 	}
 	defer os.RemoveAll(t.Dir)
 	t.DB = filepath.Join(t.Dir, "jobs.db")
 	if server := srv[t.Store]; server != nil {
 		if t.DB, err = server.NewDatabase(); err != nil {
-			return nil, err
+			return none, err
 		}
 		defer func() { err = errors.Join(err, dropDatabase(t.DB)) }()
 	}
 	if t.Prepare {
 		if _, err := t.spawn(ctx); err != nil {
-			return nil, err
+			return none, err
 		}
 		t.Prepare = false
+	}
+	if t.Scale == 1 {
+		syscall.Sync() // what earlier trials wrote and deleted must not slow this one's commits
 	}
 	return t.spawn(ctx)
 }
 
-// spawn runs t in a child process.
-func (t trial) spawn(ctx context.Context) (figures []figure, _ error) {
+// spawn runs t in a child process. One that hangs is killed, with all that it started.
+func (t trial) spawn(ctx context.Context) (found findings, _ error) {
 	program, err := os.Executable()
 	if err != nil {
-		return nil, err
+		return found, err
 	}
 	spec, err := json.Marshal(t)
 	if err != nil {
-		return nil, err
+		return found, err
 	}
+	ctx, cancel := context.WithTimeout(ctx, max(t.Steady, 10*time.Minute)+patience)
+	defer cancel()
 	var stderr bytes.Buffer
 	child := exec.CommandContext(ctx, program)
 	child.Env, child.Stderr, child.WaitDelay = append(os.Environ(), trialVar+"="+string(spec)), &stderr, time.Second
+	child.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	child.Cancel = func() error { return syscall.Kill(-child.Process.Pid, syscall.SIGKILL) }
 	out, err := child.Output()
 	if err != nil {
 		before, cause, _ := strings.Cut(stderr.String(), "panic: ")
-		return nil, fmt.Errorf("%w: %.2000s%.2000s", err, cause, before)
+		return found, fmt.Errorf("%w: %.2000s%.2000s", cmp.Or(ctx.Err(), err), cause, before)
 	}
 	if stderr.Len() > 0 {
 		log.Printf("%.2000s", stderr.String())
 	}
-	return figures, json.Unmarshal(out, &figures)
+	err = json.Unmarshal(out, &found)
+	return found, err
 }

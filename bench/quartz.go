@@ -19,6 +19,12 @@ const quartzWarmUp = 4
 //go:embed Quartz.java
 var quartzSource []byte
 
+// quartzPrefix begins the name of each Quartz contender. The rest is how many
+// triggers it acquires at once, as no one number is best for every figure.
+const quartzPrefix = "quartz-"
+
+func isQuartz(contender string) bool { return strings.HasPrefix(contender, quartzPrefix) }
+
 // quartzJars lists Debian's files, Quartz first.
 func quartzJars() (jars []string) {
 	for _, name := range []string{"quartz2", "postgresql", "HikariCP", "c3p0", "slf4j-api", "slf4j-nop"} {
@@ -49,7 +55,7 @@ func (t *trial) quartz(seen *starts, mode string, n int, d time.Duration) time.T
 	u := must(url.Parse(t.DB))
 	password, _ := u.User.Password()
 	out := bytes.NewReader(output(exec.Command("java", "-Xms1g", "-cp", classes, "Quartz", "jdbc:postgresql://"+u.Host+u.Path+"?sslmode=disable", u.User.Username(), password,
-		fmt.Sprint(workers), mode, fmt.Sprint(n), fmt.Sprint(d.Milliseconds()), fmt.Sprint(t.Slack.Milliseconds()))))
+		strings.TrimPrefix(t.Contender, quartzPrefix), mode, fmt.Sprint(n), fmt.Sprint(d.Milliseconds()), fmt.Sprint(t.Slack.Milliseconds()))))
 	var first, count int64
 	must(fmt.Fscan(out, &first, &count))
 	for range count {
@@ -67,7 +73,7 @@ func output(cmd *exec.Cmd) []byte {
 		if exit.ExitCode() == exitOverran {
 			os.Exit(exitOverran)
 		}
-		err = fmt.Errorf("%s: %w: %s", filepath.Base(cmd.Path), err, exit.Stderr)
+		err = fmt.Errorf("%s: %w: %s", strings.Join(cmd.Args[:min(3, len(cmd.Args))], " "), err, exit.Stderr)
 	}
 	return must(out, err)
 }

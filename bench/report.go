@@ -1,8 +1,12 @@
 package main
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
+	"log"
 	"math"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,6 +29,7 @@ type row struct {
 	Workload, Figure, Unit string
 	Samples                map[string][]float64
 
+	title      string
 	contenders []string
 	goal       goal
 }
@@ -46,11 +51,31 @@ func (r *report) add(w workload, contender string, figures []figure) {
 	for _, f := range figures {
 		to := r.find(w.name, f.Name)
 		if to == nil {
-			to = &row{w.name, f.Name, f.Unit, map[string][]float64{}, w.contenders, w.goals[f.Name]}
+			to = &row{w.name, f.Name, f.Unit, map[string][]float64{}, w.title, w.contenders, w.goals[f.Name]}
 			r.Rows = append(r.Rows, to)
 		}
 		to.Samples[contender] = append(to.Samples[contender], f.Value)
 	}
+}
+
+// fail notes a failure by its first line, and logs the whole.
+func (r *report) fail(what string, err error) {
+	log.Printf("%s: %v", what, err)
+	cause, _, _ := strings.Cut(err.Error(), "\n")
+	r.Failed = append(r.Failed, what+": "+cause)
+}
+
+// save writes the files that were asked for.
+func (r *report) save() error {
+	var errs []error
+	if r.Options.JSON != "" {
+		data, err := json.MarshalIndent(r, "", "  ")
+		errs = append(errs, err, os.WriteFile(r.Options.JSON, append(data, '\n'), 0o644))
+	}
+	if r.Options.SVG != "" {
+		errs = append(errs, os.WriteFile(r.Options.SVG, []byte(r.chart()), 0o644))
+	}
+	return errors.Join(errs...)
 }
 
 // median is NaN if the contender has no sample.
@@ -79,6 +104,9 @@ func (r *report) markdown() string {
 		var against string
 		if ratio, peer := r.ratio(row); peer != "" {
 			against = rounded(ratio) + "× " + peer
+			if in := row.goal.peerIn; in != "" && in != row.Workload {
+				against += " in " + in
+			}
 		}
 		fmt.Fprintf(&b, "| %s | %s | %s | %s | %s | %s | %s |\n", row.Workload, row.Figure, r.cell(row, self),
 			strings.Join(others, ", "), against, r.verdict(row, row.goal.target), r.verdict(row, row.goal.aim))

@@ -74,7 +74,7 @@ func (d delays) percentile(p int) time.Duration {
 // by design stops waiting 2 ms before the time.
 func (t *trial) early(d delays) int {
 	n := d.below(0)
-	if n > 0 && t.Contender != "quartz" {
+	if n > 0 && !isQuartz(t.Contender) {
 		expect(false, "%d of %d runs started early, by up to %v", n, len(d), -slices.Min(d))
 	}
 	return n

@@ -41,6 +41,9 @@ func steady(t *trial) {
 		t.report(fmt.Sprint("throughput, part ", p+1), rates[p], "/s")
 		t.report(fmt.Sprint("size, part ", p+1), sizes[p], "MB")
 	}
+	if t.Store == lite {
+		t.report("size of the log", float64(must(os.Stat(t.DB+"-wal")).Size())/1e6, "MB")
+	}
 	await("every timer to start", func() bool { return int(done.Load()) >= put })
 	stop()
 	expectCount("starts", int(done.Load()), put)
@@ -50,7 +53,7 @@ func steady(t *trial) {
 	t.report("history rows", float64(db.count(succeeded)), "")
 }
 
-// megabytes is the size of the database's files, without its log.
+// megabytes is the size of the database, without its log.
 func (t *trial) megabytes(db database) float64 {
 	switch t.Store {
 	case pg:
@@ -58,5 +61,5 @@ func (t *trial) megabytes(db database) float64 {
 	case mariadb:
 		return float64(db.number("SELECT SUM(file_size) FROM information_schema.innodb_sys_tablespaces WHERE name LIKE CONCAT(DATABASE(), '/%')")) / 1e6
 	}
-	return float64(must(os.Stat(t.DB)).Size()) / 1e6
+	return float64(db.number("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")) / 1e6
 }

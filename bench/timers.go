@@ -86,30 +86,33 @@ func (t *trial) burst(q queue, n int) {
 	expectCount("starts", seen.count(), n)
 	expectCount("recorded runs", q.recorded(), n)
 	expectCount("timers left", q.waiting(), already+sample)
-	t.early(seen.within(due, 1))
+	started := seen.within(due, 1)
+	expectCount("starts for the due time", len(started), n)
+	t.early(started)
 	t.throughput(n, end.Sub(due))
 }
 
 // lateness measures timers that come due at 200 a second.
 func lateness(t *trial) {
 	const step = 5 * time.Millisecond
-	warm, span := time.Second/2, t.seconds(4)
-	if t.Contender == "quartz" {
+	warm, span := time.Second/2, t.seconds(8)
+	if isQuartz(t.Contender) {
 		warm = t.seconds(quartzWarmUp)
 	}
 	n := int((warm + span) / step)
 	seen := newStarts(n)
 	var first time.Time
-	switch t.Contender {
-	case "quartz":
+	switch {
+	case isQuartz(t.Contender):
 		first = quartzTimers(t, seen, n, step)
-	case "river":
+	case t.Contender == "river":
 		first = t.trickle(newRiver(t, riverPlain), seen, n, step)
 	default:
 		first = t.trickle(newBelfry(t, workers), seen, n, step)
 	}
 	expectCount("starts", seen.count(), n)
 	measured := seen.within(first.Add(warm), span)
+	expectCount("starts after the warm-up", len(measured), int(span/step))
 	t.reportLateness(measured)
 	t.report("early", float64(t.early(seen.within(first, warm+span))), "")
 }
@@ -117,7 +120,7 @@ func lateness(t *trial) {
 // trickle runs n timers, step apart, and returns the first due time.
 func (t *trial) trickle(q queue, seen *starts, n int, step time.Duration) time.Time {
 	q.start(seen.note)
-	first := t.ahead(time.Second)
+	first := t.ahead(1500 * time.Millisecond)
 	load(q, timers(0, n, first, step))
 	q.loaded()
 	defer t.profile()()

@@ -32,8 +32,15 @@ type trial struct {
 	Slack                      time.Duration // more time for loading, after an overrun
 	Profile                    string
 
-	ctx     context.Context
-	figures []figure
+	ctx   context.Context
+	found findings
+}
+
+// findings are what a trial hands to its parent.
+type findings struct {
+	Figures []figure
+	// Faults are those of parts that failed alone, and so have no figure.
+	Faults []string
 }
 
 // A figure is one number that a trial found. More is better if its unit ends in "/s".
@@ -57,12 +64,23 @@ func runTrialIfChild() {
 	} else {
 		w.run(t)
 	}
-	check(json.NewEncoder(os.Stdout).Encode(t.figures))
+	check(json.NewEncoder(os.Stdout).Encode(t.found))
 	os.Exit(0)
 }
 
 func (t *trial) report(name string, value float64, unit string) {
-	t.figures = append(t.figures, figure{name, unit, value})
+	t.found.Figures = append(t.found.Figures, figure{name, unit, value})
+}
+
+// try runs a part whose failure leaves the trial's other figures true.
+func (t *trial) try(part func()) (ok bool) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			t.found.Faults = append(t.found.Faults, fmt.Sprint(cause))
+		}
+	}()
+	part()
+	return true
 }
 
 func (t *trial) throughput(n int, d time.Duration) {
