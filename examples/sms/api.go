@@ -15,6 +15,7 @@ import (
 var (
 	errBadRequest = errors.New("bad request")
 	validID       = regexp.MustCompile(`^[\w.-]{1,64}$`)
+	validNumber   = regexp.MustCompile(`^\+?\d{5,20}$`)
 )
 
 // api is the service's HTTP API. With usePoll, messages for later get no timer.
@@ -59,6 +60,11 @@ func readMessage(r *http.Request) (message, error) {
 	}
 	if in.Text == "" || len(in.To) == 0 || len(in.To) > aliyun.MaxRecipients {
 		return message{}, fmt.Errorf(`a message needs a "text", and 1 to %d numbers in "to"`, aliyun.MaxRecipients)
+	}
+	for _, number := range in.To {
+		if !validNumber.MatchString(number) {
+			return message{}, fmt.Errorf(`"to": %q is not a phone number; write its digits, with no spaces`, number)
+		}
 	}
 	return message{ID: r.PathValue("id"), Text: in.Text, To: in.To, At: in.At, Type: ownTimer, State: unsent}, nil
 }

@@ -101,11 +101,14 @@ func (p server) burst(n int) {
 }
 
 func (p server) states() map[string]string {
-	var list []struct{ ID, State string }
+	var list []struct{ ID, State, Error string }
 	p.Get("/messages", &list)
 	states := map[string]string{}
 	for _, m := range list {
 		states[m.ID] = m.State
+		if (m.State == "unknown" || m.State == "failed") && m.Error == "" {
+			p.t.Errorf("message %s is %s, and does not say why", m.ID, m.State)
+		}
 	}
 	return states
 }
@@ -143,6 +146,9 @@ func TestSendEditCancel(t *testing.T) {
 		p.put(http.StatusConflict, "now", "again", 0)
 		p.Call(http.StatusConflict, "DELETE /messages/now", "")
 		p.Call(http.StatusBadRequest, "PUT /messages/typo", `{"text": "hi", "to": ["13800000001"], "when": "2100-01-01T00:00:00Z"}`)
+		for _, number := range []string{"", "+86 138 0000 0001", "13800000001,13800000002"} {
+			p.Call(http.StatusBadRequest, "PUT /messages/typo", fmt.Sprintf(`{"text": "hi", "to": [%q]}`, number))
+		}
 		p.Call(http.StatusBadRequest, "PUT /messages/"+strings.Repeat("x", 300), `{"text": "hi", "to": ["13800000001"]}`)
 
 		p.Call(http.StatusOK, "PUT /sending/off", "") // so that the edits are in time on the slowest machine

@@ -67,9 +67,9 @@ func (o outbox) cancel(ctx context.Context, id string) error {
 // of one job never overlap, so one that is marked already was left by a crash.
 func (o outbox) claim(ctx context.Context, id string, due time.Time) (message, error) {
 	found, err := o.query(ctx,
-		`UPDATE messages SET state = iif(state = ?1, ?2, ?3), tries = tries + 1
+		`UPDATE messages SET state = iif(state = ?1, ?2, ?3), tries = tries + 1, error = iif(state = ?1, error, ?6)
 		 WHERE id = ?4 AND state IN (?1, ?2) AND send_time <= ?5 RETURNING `+columns,
-		unsent, sending, unknown, id, due.UnixMicro())
+		unsent, sending, unknown, id, due.UnixMicro(), "the outcome of the call was never recorded")
 	if err != nil || len(found) == 0 {
 		return message{}, err
 	}

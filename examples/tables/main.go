@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	db      = flag.String("db", "tables.db", "the nodes' shared database: a SQLite file or a mysql:// URL")
+	db      = flag.String("db", "tables.db", "the nodes' shared database: a SQLite file, or a mysql:// or postgres:// URL")
 	node    = flag.String("node", "a", "this node's name")
 	listen  = flag.String("listen", "127.0.0.1:8081", "the address of the API and console")
 	workers = flag.Int("workers", 10, "how many jobs this node runs at once")

@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	db       = flag.String("db", "wechat.db", "the nodes' shared database: a SQLite file or a mysql:// URL")
+	db       = flag.String("db", "wechat.db", "the nodes' shared database: a SQLite file, or a mysql:// or postgres:// URL")
 	node     = flag.String("node", "", "this node's name (default the host's)")
 	listen   = flag.String("listen", "127.0.0.1:8083", "the address of the API and console")
 	cache    = flag.String("redis", "", "Redis's host:port (default a stand-in)")

@@ -22,6 +22,7 @@ import (
 
 	"github.com/belfry/belfry"
 	"github.com/belfry/belfry/mysql"
+	"github.com/belfry/belfry/postgres"
 	"github.com/belfry/belfry/sqlite"
 )
 
@@ -35,15 +36,17 @@ func Main(run func(context.Context) error) {
 	}
 }
 
-// Open opens the store at a mysql:// URL, or else in a SQLite file.
+// Open opens the store at a mysql:// or postgres:// URL, or else in a SQLite file.
 func Open(ctx context.Context, db string) (*belfry.Store, error) {
 	switch scheme, _, isURL := strings.Cut(db, "://"); {
 	case !isURL:
 		return sqlite.Open(ctx, db)
 	case scheme == "mysql":
 		return mysql.Open(ctx, db)
+	case scheme == "postgres" || scheme == "postgresql":
+		return postgres.Open(ctx, db)
 	}
-	return nil, errors.New("-db takes a SQLite file or a mysql:// URL")
+	return nil, errors.New("-db takes a SQLite file, or a mysql:// or postgres:// URL")
 }
 
 // Serve runs s, and h on addr, until ctx ends and both have finished their work.
