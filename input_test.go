@@ -19,6 +19,7 @@ func TestBadInputNamesTheFieldAndChangesNothing(t *testing.T) {
 		{`"task": ` + long(129), "task", "the limit is 128"},
 		{`"args": 42`, "args", "cannot unmarshal number"},
 		{`"args": ` + long(1<<20), "args", "the limit is 1048576"},
+		{`"task": "other", "args": ` + strings.Repeat(`{"a":[`, 33) + strings.Repeat("]}", 33), "args", "over 64 levels"},
 		{`"schedule": null`, "schedule", "is required"},
 		{`"schedule": "TZ=UTC"`, "schedule", ""},
 		{`"schedule": "0 24 * * *"`, "schedule", "24"},
@@ -48,6 +49,7 @@ func TestBadInputNamesTheFieldAndChangesNothing(t *testing.T) {
 		{`"overlap": "parallel"`, "overlap", "skip, queue, replace, allow"},
 		{`"overwrite": "true"`, "overwrite", "always, never"},
 		{`"run_on": "a,b"`, "run_on", "as a list"},
+		{`"run_on": [` + strings.Repeat(`"a",`, 600) + `"a"]`, "run_on", "the limit is 1000"},
 		{`"run_on": [""]`, "run_on", "empty"},
 		{`"shards": 100000000`, "shards", "outside 1-1000"},
 		{`"shards": 2, "broadcast": true`, "shards", "broadcast"},
@@ -98,6 +100,19 @@ func TestAPastedScheduleIsStoredAsIfTyped(t *testing.T) {
 		} {
 			n.put(job("j", pasted, "ok", `"zone": " GMT＋08:00"`))
 			w.equal("schedule and zone", []any{n.get("j").Schedule, n.get("j").Zone}, []any{typed, "GMT+08:00"})
+		}
+	})
+}
+
+func TestOnlyRealNestingOfArgumentsCounts(t *testing.T) {
+	on(t, inMemory, func(w *world) {
+		n := w.client(belfry.Config{})
+		for _, args := range []string{
+			strings.Repeat("[", 64) + "1,2" + strings.Repeat("]", 63) + ",[]]",
+			"[" + strings.Repeat("{},", 100) + "{}]",
+			`["\\", "\"` + strings.Repeat("[", 100) + `"]`,
+		} {
+			n.put(belfry.Job{ID: "j", Task: "any", Schedule: belfry.Now, Args: []byte(args)})
 		}
 	})
 }

@@ -18,7 +18,7 @@ type Job struct {
 	// ID is the caller's key: up to 255 bytes of UTF-8, compared byte for byte.
 	ID   string `json:"id"`
 	Task string `json:"task"`
-	// Args is the task's argument, up to 1 MiB.
+	// Args is the task's argument, up to 1 MiB and 64 levels deep.
 	Args     json.RawMessage `json:"args,omitempty"`
 	Schedule Schedule        `json:"schedule"`
 	// Zone is an IANA name or an offset such as GMT+08:00. The default is Scheduler.Zone.

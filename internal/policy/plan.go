@@ -52,11 +52,8 @@ func (ps *Plans) Zone(name string) (*time.Location, error) {
 
 // Draft checks d. Its zone must be set.
 func (ps *Plans) Draft(d *Def) (Draft, error) {
-	if len(d.Args) > MaxArgs {
-		return Draft{}, CheckText("args", d.Args, MaxArgs)
-	}
-	if d.Shards > 1 && d.Shards <= MaxShards && len(d.Args)*d.Shards > maxFanBytes {
-		return Draft{}, Invalid("args", "every shard gets a copy, which makes %d bytes; the limit is %d", len(d.Args)*d.Shards, maxFanBytes)
+	if err := d.checkArgs(); err != nil {
+		return Draft{}, err
 	}
 	spec := d.Spec
 	// A declared one-off keeps its text, so that declaring it again changes nothing.

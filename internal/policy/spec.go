@@ -16,6 +16,7 @@ const (
 	MaxShards      = 1000
 	MaxDescription = 4 << 10
 
+	maxArgsDepth = 64
 	maxRunOn     = 1000
 	maxShardArgs = 64 << 10
 	maxFanBytes  = 64 << 20
@@ -165,8 +166,46 @@ func (s *Spec) check(kind Kind) error {
 	return nil
 }
 
+// checkArgs bounds d's arguments, which are JSON.
+func (d *Def) checkArgs() error {
+	switch size := len(d.Args); {
+	case size > MaxArgs:
+		return CheckText("args", d.Args, MaxArgs)
+	case d.Shards > 1 && d.Shards <= MaxShards && size*d.Shards > maxFanBytes:
+		return Invalid("args", "every shard gets a copy, which makes %d bytes; the limit is %d", size*d.Shards, maxFanBytes)
+	case nestsOver(d.Args, maxArgsDepth): // JSON parsers have a limit, and one such job would spoil a whole listing
+		return Invalid("args", "is nested over %d levels deep; flatten it, or pass it as a string", maxArgsDepth)
+	}
+	return nil
+}
+
+// nestsOver reports whether a JSON text has more than limit arrays and objects inside each other.
+func nestsOver(text string, limit int) bool {
+	if strings.Count(text, "[")+strings.Count(text, "{") <= limit {
+		return false
+	}
+	depth, quoted := 0, false
+	for i := 0; i < len(text) && depth <= limit; i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '[' || c == '{':
+			depth++
+		case c == ']' || c == '}':
+			depth--
+		}
+	}
+	return depth > limit
+}
+
 // placement turns run_on into the form that lanes and nodes compare.
 func placement(runOn List) (string, error) {
+	if len(runOn) > maxRunOn {
+		return "", CheckText("run_on", string(runOn), maxRunOn)
+	}
 	selectors := runOn.Items()
 	for i, s := range selectors {
 		if selectors[i] = Selector(s); selectors[i] == "" || strings.Contains(s, ",") {
