@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"fmt"
+	"time"
 )
 
 // Conn is a connection or a transaction, of database/sql or of a driver.
@@ -36,6 +38,23 @@ func (p plain) Query(ctx context.Context, each func(Scanner) error, query string
 		return err
 	}
 	return iterate(rows, each)
+}
+
+// bounded is a Conn to a server, which may fall silent. It gives a minute to each
+// query whose context has no deadline.
+type bounded struct{ Conn }
+
+func (b bounded) Query(ctx context.Context, each func(Scanner) error, query string, args ...any) error {
+	if _, ok := ctx.Deadline(); ok {
+		return b.Conn.Query(ctx, each, query, args...)
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	err := b.Conn.Query(ctx, each, query, args...)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return fmt.Errorf("no answer from the database, or no free connection in its pool, within a minute: %w", ctx.Err())
+	}
+	return err
 }
 
 func affected(result sql.Result, err error) (int64, error) {

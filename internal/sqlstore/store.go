@@ -61,6 +61,9 @@ func Open(ctx context.Context, d *Dialect, opts Options) (_ *store.Handle, err e
 		s.traits.WorkLimit = max(1, (size-2)*3/4)
 	}
 	s.d, s.conn = d, d.wrap(plain{s.pool}, Reading)
+	if !s.traits.OneWriter {
+		s.conn = bounded{s.conn}
+	}
 	if err := s.migrate(ctx); err != nil {
 		return nil, err
 	}
