@@ -6,6 +6,7 @@ import (
 
 	"github.com/belfry/belfry/internal/engine"
 	"github.com/belfry/belfry/internal/policy"
+	"github.com/belfry/belfry/internal/store"
 )
 
 // The refusals of the verbs. Test for them with errors.Is.
@@ -22,8 +23,17 @@ var (
 	ErrDeclared = policy.ErrDeclared
 )
 
-// FieldError is the refusal of bad input. Its fields are Job, the id; Field, as
-// named in JSON; and Err, the cause. Nothing has been changed.
+// ErrInDoubt means that a write may have taken effect though it failed: the answer
+// to its commit was lost, or its context ended during the commit. Repeat the verb;
+// Add, and Put with an At time, then refuse what has already run.
+var ErrInDoubt = store.ErrInDoubt
+
+// FieldError is the refusal of bad input: nothing has been changed. Find it with
+// errors.As, as a pointer. It has three fields:
+//
+//	Job   string // the job's id, if it has one
+//	Field string // as named in JSON
+//	Err   error  // the cause
 type FieldError = policy.FieldError
 
 // Permanent marks a task's error as one that no further attempt can cure.

@@ -113,3 +113,37 @@ func TestANodeThatCannotReadAScheduleDoesNotEndIt(t *testing.T) {
 		b.wantHistory("careful", "lost succeeded")
 	})
 }
+
+func TestAVerbInDoubtSaysSoAndCanBeRepeated(t *testing.T) {
+	on(t, simulated, func(w *world) {
+		st := &faulty{}
+		n := w.node(belfry.Config{Store: st.wrap(w.connect())})
+		st.fault = func() int { return losesItsAnswer }
+		w.is(n.Add(w.ctx, job("j", belfry.Now, "ok")), belfry.ErrInDoubt)
+		st.fault = nil
+		w.is(n.Add(w.ctx, job("j", belfry.Now, "ok")), belfry.ErrExists)
+	})
+}
+
+func TestRunsAreTakenOverThoughTheClockHasSteppedBack(t *testing.T) {
+	on(t, inSQLite, func(w *world) {
+		w.setClock("2030-01-01 12:00:00")
+		cut := &faulty{}
+		a := w.node(belfry.Config{Node: "a", Store: cut.wrap(w.connect())}).run()
+		a.put(job("j", belfry.Now, "hold"))
+		first := w.next()
+		w.step(-time.Hour)
+		w.until(5 * time.Second)
+		w.equal("running jobs", a.ids(belfry.JobFilter{Only: "running"}), "j")
+		b := w.named("b")
+		cut.dead.Store(true)
+		// The rerun is before its due time by the new reading, which the probe would call early.
+		w.earlyIsFine.Store(true)
+		w.until(20 * time.Second)
+		w.equal("calls", w.unread(), 1)
+		again := w.next()
+		w.equal("node and key", []any{again.node, again.Key}, []any{"b", first.Key})
+		again.end(nil)
+		b.wantHistory("j", "lost succeeded")
+	})
+}

@@ -44,7 +44,7 @@ func (w *world) handler(node string) func(context.Context, *belfry.Run[string]) 
 			return nil
 		}
 		c := &call{Run: r, ctx: ctx, node: node, at: w.now(), result: make(chan error, 1)}
-		if c.at.Before(r.Due) {
+		if c.at.Before(r.Due) && !w.earlyIsFine.Load() {
 			w.Errorf("job %q started %v early", r.JobID, r.Due.Sub(c.at))
 		}
 		w.mu.Lock()

@@ -59,9 +59,10 @@ type world struct {
 	open  func() (*belfry.Store, error)
 	epoch time.Time
 
-	stepping bool
-	skew     atomic.Int64
-	stores   []store.Store
+	stepping    bool
+	earlyIsFine atomic.Bool
+	skew        atomic.Int64
+	stores      []store.Store
 
 	mu    sync.Mutex
 	calls []*call

@@ -16,6 +16,8 @@ type clock struct {
 	origin  time.Time
 	offset  atomic.Int64
 	sampled atomic.Int64 // since origin
+	// peak is the latest time at which a transaction began. It is ahead after a step back.
+	peak atomic.Int64
 }
 
 // Now returns the store's time.

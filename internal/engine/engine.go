@@ -122,6 +122,9 @@ func newID() int64 { return 1 + rand.Int64N(1<<62) }
 func (e *Engine) begin(s *policy.Step) {
 	s.Truncate(store.Extent{})
 	s.Now, s.Version, s.Calendars = e.Now(), e.lastVersion.Add(1), e.view.Load().days
+	if s.Now > e.clock.peak.Load() {
+		e.clock.peak.Store(s.Now)
+	}
 }
 
 // patience bounds a call to a database server, so that a stalled connection is given up.

@@ -93,7 +93,7 @@ func (e *Engine) underWay(ctx context.Context, f store.RunFilter, after string) 
 	if err != nil {
 		return nil, err
 	}
-	filters := []store.RowFilter{{Owned: true, WakeBy: e.Now() + int64(claimSlack)}}
+	filters := []store.RowFilter{{Owned: true, WakeBy: e.claimHorizon(v)}}
 	if f.Job != "" {
 		from, below := policy.Under(f.Job)
 		filters = []store.RowFilter{{Owned: true, ID: f.Job}, {Owned: true, After: from, Below: below}}

@@ -109,7 +109,7 @@ func (e *Engine) rowFilters(ctx context.Context, f JobFilter, v *view) ([]store.
 	case Running:
 		fans := base
 		fans.AnyMark = policy.MarkFanned
-		base.Owned, base.WakeBy, more = true, e.Now()+int64(claimSlack), append(more, fans)
+		base.Owned, base.WakeBy, more = true, e.claimHorizon(v), append(more, fans)
 	case "late":
 		base.Unowned, base.WakeBy = true, e.Now()-int64(LateAfter)
 	case "problem":
@@ -125,7 +125,7 @@ func (e *Engine) rowFilters(ctx context.Context, f JobFilter, v *view) ([]store.
 			}
 		}
 		running := base
-		running.Owned, running.WakeBy = true, e.Now()+int64(claimSlack)
+		running.Owned, running.WakeBy = true, e.claimHorizon(v)
 		base.AnyMark, more = policy.MarkProblem|policy.MarkCalendar|policy.MarkFanned, append(more, running)
 	default:
 		return nil, policy.Invalid("only", "%.40q is not one of recurring, one-off, running, late, paused, failing, problem, edited", f.Only)

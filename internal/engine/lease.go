@@ -30,6 +30,7 @@ type lease struct {
 type beat struct {
 	Seen    int64 `json:"seen"`
 	Running int   `json:"running"`
+	Peak    int64 `json:"peak,omitempty"` // the holder's clock.peak
 }
 
 func beatOf(d store.Doc) (b beat) {
@@ -38,7 +39,7 @@ func beatOf(d store.Doc) (b beat) {
 }
 
 func (e *Engine) beatDoc(id int64, running int) store.Doc {
-	return store.NewDoc(beatKind, nodeName(id), policy.Encode(beat{Seen: e.Now(), Running: running}))
+	return store.NewDoc(beatKind, nodeName(id), policy.Encode(beat{Seen: e.Now(), Running: running, Peak: e.clock.peak.Load()}))
 }
 
 // leased reports whether this node may start runs. The caller holds e.mu.

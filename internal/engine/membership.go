@@ -160,8 +160,9 @@ func (e *Engine) bury(ctx context.Context, tx store.Tx, v *view, beats []store.D
 			return nil, err
 		}
 		if n := v.node(nodeID(d.Name)); n != nil {
-			dead := *n
-			dead.Died, names = e.Now(), append(names, n.Name)
+			names = append(names, n.Name)
+			dead, last := *n, beatOf(d)
+			dead.Died, dead.Peak = e.Now(), max(last.Seen, last.Peak)
 			if err := saveNode(ctx, tx, &dead); err != nil {
 				return nil, err
 			}

@@ -27,6 +27,7 @@ type Node struct {
 	Process   process           `json:"process"`
 	Stopping  bool              `json:"stopping,omitempty"`
 	Died      int64             `json:"died,omitempty"`
+	Peak      int64             `json:"peak,omitempty"` // if it died: the latest time that its lease told of
 }
 
 // life names one call of Run, however many leases it takes.

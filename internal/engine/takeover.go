@@ -12,9 +12,19 @@ import (
 
 const (
 	sweepEvery = 5 * time.Minute
-	// claimSlack is how far ahead of this node's clock a claim may have been made.
+	// claimSlack is how far past the latest known time a claim may have been made.
 	claimSlack = time.Minute
 )
+
+// claimHorizon returns a time by which every claimed row wakes, so that a search for
+// claims can skip the many rows that wake later. The clock may have stepped back since.
+func (e *Engine) claimHorizon(v *view) int64 {
+	latest := max(e.Now(), e.clock.peak.Load())
+	for _, n := range v.nodes {
+		latest = max(latest, n.Peak)
+	}
+	return latest + int64(claimSlack)
+}
 
 // takeOver sweeps until ctx ends: at once when it learns of a death, again for a
 // claim that was still under way then, and now and then as a safety net. A node
@@ -48,7 +58,7 @@ func (e *Engine) sweep(ctx context.Context) error {
 	defer cancel()
 	v := e.view.Load()
 	live, _ := v.census()
-	rows, err := e.store.Rows(ctx, store.RowFilter{Owned: true, NotOwners: live, WakeBy: e.Now() + int64(claimSlack)})
+	rows, err := e.store.Rows(ctx, store.RowFilter{Owned: true, NotOwners: live, WakeBy: e.claimHorizon(v)})
 	if err != nil || len(rows) == 0 {
 		return err
 	}
