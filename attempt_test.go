@@ -2,10 +2,12 @@ package belfry_test
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"runtime"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -200,6 +202,50 @@ func TestMiddlewareAndTraceWrapEveryRun(t *testing.T) {
 		c.end(belfry.Permanent(errBoom))
 		w.equal("error", (<-recorded).Error, "outer: inner: boom")
 		n.wantState("j", "gone")
+	})
+}
+
+func TestAMiddlewareKeepsItsStateFromRunToRun(t *testing.T) {
+	on(t, inSQLite, func(w *world) {
+		count := func(next belfry.Handler) belfry.Handler {
+			var runs atomic.Int32
+			return func(ctx context.Context, r *belfry.Run[json.RawMessage]) error {
+				r.Args = json.RawMessage(fmt.Sprint(runs.Add(1)))
+				if r.JobID == "adrift" {
+					ctx = context.Background()
+				}
+				return next(ctx, r)
+			}
+		}
+		n, book := w.client(belfry.Config{Middleware: []belfry.Middleware{count}}), belfry.NewTask[int]("book")
+		_, err := n.store.DB().Exec("CREATE TABLE booked (n INT)")
+		w.ok(err)
+		book.HandleTx(n.Scheduler, func(ctx context.Context, tx *sql.Tx, r *belfry.Run[int]) error {
+			_, err := tx.ExecContext(ctx, "INSERT INTO booked VALUES (?)", r.Args)
+			return err
+		})
+		n.run().put(book.Job("j", "@every 1s", 0), book.Job("adrift", "@in 2500ms", 0))
+		w.until(2500 * time.Millisecond)
+		var booked string
+		w.ok(n.store.DB().QueryRow("SELECT group_concat(n) FROM booked").Scan(&booked))
+		w.equal("runs counted", booked, "1,2,3")
+		w.contains(n.wantHistory("adrift", "failed")[0].Error, "middleware")
+	})
+}
+
+func TestOnErrorIsToldWhetherARetryFollows(t *testing.T) {
+	on(t, simulated, func(w *world) {
+		told := make(chan belfry.RunInfo, 10)
+		n := w.node(belfry.Config{OnError: func(r belfry.RunInfo, _ error) { told <- r }}).run()
+		for _, j := range []belfry.Job{job("timer", belfry.Now, "fail", `"attempts": 3`), job("daily", "@every 1d", "fail", `"attempts": 3`)} {
+			n.put(j)
+			for i, recorded := range n.wantHistory(j.ID, "failed failed failed") {
+				recorded.Cursor = ""
+				got := <-told
+				w.equal("what OnError was told", got, recorded)
+				w.equal("the attempt is final", got.Retry.IsZero(), i == 2)
+			}
+		}
 	})
 }
 

@@ -49,6 +49,7 @@ type Config struct {
 	// Middleware wraps every task. The first is outermost.
 	Middleware []Middleware
 	// OnError is called on the node of each attempt that fails, by error, panic or timeout.
+	// RunInfo.Retry is zero if that attempt was the last.
 	OnError func(RunInfo, error)
 	// OnRun is called with each entry that this node has added to history. It
 	// holds up the scheduler, so it must be quick and call no verb.

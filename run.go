@@ -1,7 +1,6 @@
 package belfry
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"log/slog"
@@ -34,13 +33,6 @@ type Run[T any] struct {
 	Trace string
 }
 
-// Handler is any task, with its argument still in JSON.
-type Handler func(context.Context, *Run[json.RawMessage]) error
-
-// Middleware wraps every run of every task. It may change the context, and the
-// run's Args and Log.
-type Middleware func(next Handler) Handler
-
 func newRun[T any](a *engine.Attempt) *Run[T] {
 	r := &Run[T]{
 		JobID: a.JobID(), Task: a.Cur.Task, Due: policy.Time(a.Cur.Due, a.Plan.Loc),
@@ -51,15 +43,6 @@ func newRun[T any](a *engine.Attempt) *Run[T] {
 		r.ShardArg = args[r.Shard]
 	}
 	return r
-}
-
-// retype returns raw without its argument. It stands in for newRun behind a
-// middleware, which may call on after the engine has reused the attempt.
-func retype[T any](raw *Run[json.RawMessage]) *Run[T] {
-	return &Run[T]{
-		JobID: raw.JobID, Task: raw.Task, Due: raw.Due, Attempt: raw.Attempt, Key: raw.Key,
-		Shard: raw.Shard, Shards: raw.Shards, ShardArg: raw.ShardArg, Log: raw.Log, Trace: raw.Trace,
-	}
 }
 
 func (r *Run[T]) decode(args string) error {

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -52,7 +51,8 @@ func (t *Task[T]) Job(id string, schedule Schedule, args T) Job {
 	return Job{ID: id, Task: t.name, Schedule: schedule, Args: raw, made: madeArgs{t.name, string(raw), err}}
 }
 
-// Handle lets s run the task. It panics if s already has a handler for it.
+// Handle lets s run the task. It panics if s already has a handler for it, or
+// if Concurrency or Rate is negative.
 //
 // After a crash a run is repeated, with the same Run.Key. The context is
 // cancelled on timeout, Stop, Cancel, shutdown or the loss of the node's lease.
@@ -71,32 +71,14 @@ func (t *Task[T]) HandleTx(s *Scheduler, fn func(context.Context, *sql.Tx, *Run[
 	must(s.e.AddTask(t.name, t.def(s, true, fn)))
 }
 
-// def returns the task as the engine runs it, inside the middleware.
-func (t *Task[T]) def(s *Scheduler, inTx bool, fn func(context.Context, *sql.Tx, *Run[T]) error) engine.Task {
-	def := engine.Task{Tx: inTx, Concurrency: t.Concurrency, Rate: t.Rate, Check: checkArgs[T]}
-	def.Run = func(ctx context.Context, tx *sql.Tx, a *engine.Attempt) error {
-		if len(s.cfg.Middleware) == 0 {
-			r := newRun[T](a)
-			if err := r.decode(a.Args()); err != nil {
-				return err
-			}
-			return fn(ctx, tx, r)
-		}
-		next := Handler(func(ctx context.Context, raw *Run[json.RawMessage]) error {
-			r := retype[T](raw)
-			if err := r.decode(string(raw.Args)); err != nil {
-				return err
-			}
-			return fn(ctx, tx, r)
-		})
-		for _, wrap := range slices.Backward(s.cfg.Middleware) {
-			next = wrap(next)
-		}
-		raw := newRun[json.RawMessage](a)
-		if args := a.Args(); args != "" {
-			raw.Args = json.RawMessage(args)
-		}
-		return next(ctx, raw)
+// txHandler is a task's function. Its transaction is nil unless it came from HandleTx.
+type txHandler[T any] func(context.Context, *sql.Tx, *Run[T]) error
+
+// def returns the task as the engine runs it.
+func (t *Task[T]) def(s *Scheduler, inTx bool, fn txHandler[T]) engine.Task {
+	def := engine.Task{Tx: inTx, Concurrency: t.Concurrency, Rate: t.Rate, Check: checkArgs[T], Run: fn.run}
+	if len(s.cfg.Middleware) > 0 {
+		def.Run = fn.behind(s.cfg.Middleware, inTx)
 	}
 	if hook := t.AfterShards; hook != nil {
 		def.Hook = func(ctx context.Context, a *engine.Attempt) error {
@@ -108,6 +90,14 @@ func (t *Task[T]) def(s *Scheduler, inTx bool, fn func(context.Context, *sql.Tx,
 		}
 	}
 	return def
+}
+
+func (fn txHandler[T]) run(ctx context.Context, tx *sql.Tx, a *engine.Attempt) error {
+	r := newRun[T](a)
+	if err := r.decode(a.Args()); err != nil {
+		return err
+	}
+	return fn(ctx, tx, r)
 }
 
 // must makes misuse fail loudly.

@@ -3,6 +3,7 @@ package belfry_test
 import (
 	"context"
 	"fmt"
+	"math"
 	"testing"
 	"time"
 
@@ -91,5 +92,24 @@ func TestRunReportsATaskThatIgnoresShutdown(t *testing.T) {
 		c := w.next()
 		w.contains(fmt.Sprint(n.stop()), `"stubborn"`)
 		w.is(c.ctx.Err(), context.Canceled)
+	})
+}
+
+func TestOddLimitsOfATask(t *testing.T) {
+	on(t, inMemory, func(w *world) {
+		n, endless := w.client(belfry.Config{}), belfry.NewTask[string]("endless")
+		for _, rate := range []float64{-1, math.NaN()} {
+			bad := belfry.NewTask[string]("bad")
+			bad.Rate = rate
+			func() {
+				defer func() { w.contains(fmt.Sprint(recover()), `task "bad": Concurrency and Rate`) }()
+				bad.Handle(n.Scheduler, w.handler("a"))
+			}()
+		}
+		endless.Rate = math.Inf(1)
+		endless.Handle(n.Scheduler, w.handler("a"))
+		n.run().put(endless.Job("j", "@every 1s", "ok"))
+		w.until(2 * time.Second)
+		w.wantStarts("j", "0s 1s 2s")
 	})
 }

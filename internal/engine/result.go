@@ -82,8 +82,9 @@ func (a *Attempt) reportFailure(err error) {
 	e, r := a.e, &a.result
 	e.cfg.Logger.Warn("run failed", "job", a.JobID(), "task", a.Cur.Task, "attempt", a.Cur.Attempts+1, "error", r.Reason)
 	if e.cfg.OnError != nil {
-		j := policy.Job{Row: a.row, St: policy.State{Part: a.Part}}
-		entry := j.Entry(&a.Cur, policy.Failed, r.Began, r.Ended, policy.Detail{Reason: r.Reason, Log: r.Log})
+		var j policy.Job
+		e.plans.Decode(&j, &a.row)
+		entry := j.Foresee(*r)
 		entry.Node = e.cfg.Node
 		e.callback("OnError", func() { e.cfg.OnError(&entry, err) })
 	}

@@ -42,8 +42,11 @@ func (e *Engine) AddTask(name string, def Task) error {
 	if def.Tx && e.traits.WorkLimit == 0 {
 		return errors.New("a transactional task needs a database; set Config.Store, or use Handle")
 	}
+	if def.Concurrency < 0 || def.Rate < 0 || math.IsNaN(def.Rate) {
+		return fmt.Errorf("task %q: Concurrency and Rate must be positive, or zero for no limit", name)
+	}
 	t := &task{Task: def}
-	if def.Rate > 0 {
+	if def.Rate > 0 && !math.IsInf(def.Rate, 1) {
 		// A burst of a fiftieth of a second keeps high rates from costing a commit a run.
 		t.limiter = rate.NewLimiter(rate.Limit(def.Rate), int(min(math.Ceil(def.Rate/50), maxBatch)))
 	}

@@ -3,6 +3,8 @@ package policy
 import (
 	"fmt"
 	"time"
+
+	"github.com/belfry/belfry/internal/store"
 )
 
 const (
@@ -78,6 +80,14 @@ func (s *Step) Finish(j, parent *Job, r *Result) {
 		s.partEnded(parent, j, r)
 	}
 	s.Save(j)
+}
+
+// Foresee returns the entry that Finish will make of a failed attempt, with its
+// retry, unless the job has been edited since its claim. It uses j up.
+func (j *Job) Foresee(r Result) store.Run {
+	var s Step
+	s.conclude(j, &r, !j.detach().Asking)
+	return s.Runs[0]
 }
 
 // conclude records an attempt, and either plans the next or ends the occurrence.
