@@ -3,6 +3,7 @@ package belfry_test
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log"
@@ -202,6 +203,54 @@ func ExampleScheduler_Preview() {
 	check(err)
 	fmt.Println(times)
 	// Output: [2090-01-31 18:00:00 +0100 CET 2090-02-28 18:00:00 +0100 CET]
+}
+
+// History has every attempt. Here the first asks for a quick retry, and the second gives up.
+func ExampleScheduler_Runs() {
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	s, err := belfry.New(belfry.Config{Logger: slog.New(slog.DiscardHandler)})
+	check(err)
+	sms := belfry.NewTask[SMS]("sms")
+	sms.Handle(s, func(_ context.Context, r *belfry.Run[SMS]) error {
+		if r.Attempt == 1 {
+			return belfry.RetryAfter(time.Millisecond, errors.New("the gateway is busy"))
+		}
+		stop()
+		return belfry.Permanent(errors.New("no such number"))
+	})
+	check(s.Put(ctx, sms.Job("order-42", belfry.Now, SMS{To: "0"})))
+	check(s.Run(ctx))
+
+	for run, err := range s.Runs(context.Background(), belfry.RunFilter{Job: "order-42"}) {
+		check(err)
+		fmt.Println(run.Attempt, run.State, run.Error)
+	}
+	// Output:
+	// 2 failed no such number
+	// 1 failed the gateway is busy
+}
+
+func ExampleMiddleware() {
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	announce := func(next belfry.Handler) belfry.Handler {
+		return func(ctx context.Context, r *belfry.Run[json.RawMessage]) error {
+			fmt.Println("starting", r.JobID)
+			defer fmt.Println("finished", r.JobID)
+			return next(ctx, r)
+		}
+	}
+	s, err := belfry.New(belfry.Config{Middleware: []belfry.Middleware{announce}})
+	check(err)
+	check(s.Func("warm-cache", belfry.Now, func(context.Context) error {
+		stop()
+		return nil
+	}))
+	check(s.Run(ctx))
+	// Output:
+	// starting warm-cache
+	// finished warm-cache
 }
 
 func ExampleEvery() {

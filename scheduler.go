@@ -11,7 +11,10 @@ import (
 )
 
 // Store is a database that holds jobs and their history. The sqlite, postgres
-// and mysql packages open one. It is opaque, but for its DB and Close methods.
+// and mysql packages open one. It is opaque, but for two methods:
+//
+//	DB() *sql.DB  // the pool that HandleTx tasks run on, for the application's own queries
+//	Close() error // after Run has returned; a pool that was given to New stays open
 type Store = store.Handle
 
 // handle is how the project's other packages reach the engine.
