@@ -41,7 +41,8 @@ type Config struct {
 
 	// Schedules overrides the schedules of declared jobs, by id. "-" turns a job off.
 	Schedules map[string]string
-	// Exclude lists the ids of declared jobs to leave out.
+	// Exclude lists the ids of declared jobs to leave out. Run warns of an id, here
+	// or in Schedules, that has not been declared.
 	Exclude []string
 
 	// Logger gets what an operator should know; nil means slog.Default().

@@ -3,6 +3,7 @@ package belfry
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -86,8 +87,13 @@ func (s *Scheduler) declare(ctx context.Context, src Source, replace bool) error
 
 // declaration applies the configuration to a declared job, and reports whether it is on.
 func (s *Scheduler) declaration(job Job, source string) (policy.Declaration, bool, error) {
-	job.Schedule = cmp.Or(Schedule(s.cfg.Schedules[job.ID]), job.Schedule)
-	if policy.Tidy(string(job.Schedule)) == string(Off) || slices.Contains(s.cfg.Exclude, job.ID) {
+	override, set := s.cfg.Schedules[job.ID]
+	excluded := slices.Contains(s.cfg.Exclude, job.ID)
+	if set || excluded {
+		s.overridden.Store(job.ID, true)
+	}
+	job.Schedule = cmp.Or(Schedule(override), job.Schedule)
+	if excluded || policy.Tidy(string(job.Schedule)) == string(Off) {
 		return policy.Declaration{}, false, nil
 	}
 	d, def, err := job.draft(s.e, source)
@@ -96,4 +102,14 @@ func (s *Scheduler) declaration(job Job, source string) (policy.Declaration, boo
 		err = d.CheckFires(1)
 	}
 	return policy.Declaration{ID: job.ID, Def: def}, err == nil, policy.About(job.ID, err)
+}
+
+// warnOfIdleOverrides names the ids in the configuration that no declared job has.
+// That is no error, as a file or a table may declare them later.
+func (s *Scheduler) warnOfIdleOverrides() {
+	for _, id := range slices.Concat(slices.Sorted(maps.Keys(s.cfg.Schedules)), s.cfg.Exclude) {
+		if _, met := s.overridden.Load(id); !met {
+			s.e.Logger().Warn("Config.Schedules or Config.Exclude names a job that nothing has declared; check its spelling", "job", id)
+		}
+	}
 }

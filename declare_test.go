@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"log/slog"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -242,5 +244,18 @@ func TestATripThroughJSONIsNoEdit(t *testing.T) {
 		w.ok(err)
 		w.ok(n.Update(w.ctx, "j", func(j *belfry.Job) error { return json.Unmarshal(text, j) }))
 		w.equal("edited", n.get("j").Edited, "[]")
+	})
+}
+
+func TestAMisspeltOverrideIsWarnedOf(t *testing.T) {
+	on(t, inMemory, func(w *world) {
+		var log strings.Builder
+		cfg := belfry.Config{
+			Schedules: map[string]string{"hourly": "-", "nigthly": "-"}, Exclude: []string{"weekly", "yaerly"},
+			Logger: slog.New(slog.NewTextHandler(&log, nil)),
+		}
+		n := w.node(cfg, job("hourly", "@hourly", "ok"), job("nightly", "@daily", "ok"), job("weekly", "@weekly", "ok")).run()
+		w.ok(n.stop())
+		w.equal("warnings", regexp.MustCompile(`job=\w+`).FindAllString(log.String(), -1), "[job=nigthly job=yaerly]")
 	})
 }

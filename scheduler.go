@@ -3,6 +3,7 @@ package belfry
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/belfry/belfry/internal/engine"
@@ -26,6 +27,8 @@ type Scheduler struct {
 	handle
 	Verbs
 	cfg Config
+	// overridden has the ids in Config.Schedules and Config.Exclude that a source has declared.
+	overridden sync.Map
 }
 
 // New returns a scheduler. It runs nothing until Run is called.
@@ -63,7 +66,10 @@ func New(cfg Config) (*Scheduler, error) {
 // When ctx ends it claims no more, waits up to Config.Drain for runs to finish,
 // cancels the rest and hands them back to the cluster. It returns nil unless
 // a run ignored that, or could not be recorded.
-func (s *Scheduler) Run(ctx context.Context) error { return s.e.Run(ctx) }
+func (s *Scheduler) Run(ctx context.Context) error {
+	s.warnOfIdleOverrides()
+	return s.e.Run(ctx)
+}
 
 // Ready returns nil while the scheduler is running and its store works, and
 // otherwise the reason.

@@ -8,7 +8,7 @@ import (
 // The refusals that callers branch on. The root package documents them.
 var (
 	ErrNotFound = errors.New("not found")
-	ErrExists   = errors.New("the id is taken by a job or by a run in the history; use Put to replace it")
+	ErrExists   = errors.New("the id is taken by a job or by a run in the history; use Put to replace it, or Update if it is declared")
 	ErrStarted  = errors.New("the one-off has started and can no longer be edited")
 	ErrDone     = errors.New("it has already started at this time; give another time to run it again")
 	ErrDeclared = errors.New("change it in its source, or use Update or Pause")
