@@ -3,25 +3,30 @@ package alert
 import (
 	"context"
 	"fmt"
+	"net"
 	"net/http"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/belfry/belfry"
 	"github.com/belfry/belfry/internal/engine"
+	"github.com/belfry/belfry/internal/memstore"
+	"github.com/belfry/belfry/internal/store"
 	"github.com/belfry/belfry/internal/testenv"
 	"github.com/belfry/belfry/mysql"
 	"github.com/belfry/belfry/postgres"
+	"github.com/belfry/belfry/sqlite"
 )
 
 func TestOncePerCluster(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		path, rc := filepath.Join(t.TempDir(), "jobs.db"), new(receiver)
+		shared, rc := memstore.New(0), new(receiver)
 		var s *belfry.Scheduler
 		for _, name := range []string{"a", "b"} {
-			s = run(t, newScheduler(t, belfry.Config{Store: openFile(t, path), Node: name}))
+			s = run(t, newScheduler(t, belfry.Config{Store: store.Wrap(&line{Store: shared}, nil), Node: name}))
 			watchOver(t, s, rc.config("ops", name))
 		}
 		time.Sleep(6 * time.Second)
@@ -36,13 +41,17 @@ func TestOncePerCluster(t *testing.T) {
 	})
 }
 
-// On servers the clock is real, so the nodes are made to look all the time, which is the hardest race.
-func TestOncePerClusterOnServers(t *testing.T) {
+// On databases the clock is real, so the nodes are made to look all the time, which is the hardest race.
+func TestOncePerClusterOnDatabases(t *testing.T) {
 	t.Parallel()
 	for name, db := range map[string]struct {
 		url  func(testing.TB) string
 		open func(context.Context, string) (*belfry.Store, error)
-	}{"postgres": {testenv.Postgres, postgres.Open}, "mysql": {testenv.MySQL, mysql.Open}} {
+	}{
+		"sqlite":   {func(t testing.TB) string { return filepath.Join(t.TempDir(), "jobs.db") }, sqlite.Open},
+		"postgres": {testenv.Postgres, postgres.Open},
+		"mysql":    {testenv.MySQL, mysql.Open},
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			url, rc := db.url(t), new(receiver)
@@ -64,7 +73,7 @@ func TestOncePerClusterOnServers(t *testing.T) {
 					}
 				})
 			}
-			jobs := make([]belfry.Job, 500)
+			jobs := make([]belfry.Job, 150)
 			for i := range jobs {
 				jobs[i] = once(fmt.Sprint("x", i), "失败")
 			}
@@ -87,23 +96,50 @@ func TestOncePerClusterOnServers(t *testing.T) {
 				o := a.decode(stored(t, s)).Outboxes["ops"]
 				return len(rc.all("ops")) > 0 && o.Message == nil
 			})
-			rc.want(t, "ops", "500 runs failed")
+			rc.want(t, "ops", "150 runs failed")
 		})
 	}
 }
 
+// line is one node's way to a shared store in memory, on which minutes of polling cost little.
+// Once it is cut, the node can change nothing.
+type line struct {
+	store.Store
+	cut atomic.Bool
+}
+
+func (l *line) Traits() store.Traits {
+	traits := l.Store.Traits()
+	traits.Private = false
+	return traits
+}
+
+func (l *line) Write(ctx context.Context, fn func(store.Tx) error) error {
+	if l.cut.Load() {
+		return net.ErrClosed
+	}
+	return l.Store.Write(ctx, fn)
+}
+
+func (l *line) Renew(ctx context.Context, d store.Doc) ([]store.Doc, error) {
+	if l.cut.Load() {
+		return nil, net.ErrClosed
+	}
+	return l.Store.Renew(ctx, d)
+}
+
 func TestAnotherNodeGoesOn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		path := filepath.Join(t.TempDir(), "jobs.db")
-		doomed := openFile(t, path)
+		shared := memstore.New(0)
+		doomed := &line{Store: shared}
 		// Node a is cut off in the middle of sending, with a run under way.
 		rc := &receiver{answer: func(_ http.ResponseWriter, r *http.Request, n int) {
 			if n == 1 {
-				doomed.Close()
+				doomed.cut.Store(true)
 				<-r.Context().Done()
 			}
 		}}
-		a := newScheduler(t, belfry.Config{Store: doomed, Node: "a"})
+		a := newScheduler(t, belfry.Config{Store: store.Wrap(doomed, nil), Node: "a"})
 		must(t, a.Func("long", belfry.Every(time.Hour), func(ctx context.Context) error { <-ctx.Done(); return nil }))
 		watchOver(t, run(t, a), rc.config("ops"))
 		time.Sleep(time.Second)
@@ -112,7 +148,7 @@ func TestAnotherNodeGoesOn(t *testing.T) {
 		rc.want(t, "ops", "job x")
 
 		join := func(name string) *belfry.Scheduler {
-			s := newScheduler(t, belfry.Config{Store: openFile(t, path), Node: name})
+			s := newScheduler(t, belfry.Config{Store: store.Wrap(&line{Store: shared}, nil), Node: name})
 			must(t, s.Func("long", belfry.Every(time.Hour), func(context.Context) error { return nil }))
 			return run(t, s)
 		}

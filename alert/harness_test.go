@@ -14,7 +14,6 @@ import (
 
 	"github.com/belfry/belfry"
 	"github.com/belfry/belfry/internal/testenv"
-	"github.com/belfry/belfry/sqlite"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -149,14 +148,6 @@ func alone(t *testing.T) (*belfry.Scheduler, *receiver) {
 	watchOver(t, s, rc.config("ops"))
 	time.Sleep(lookEvery / 2) // so that what a test does is never at the very instant of a look
 	return s, rc
-}
-
-func openFile(t *testing.T, path string) *belfry.Store {
-	t.Helper()
-	st, err := sqlite.Open(t.Context(), path)
-	must(t, err)
-	t.Cleanup(func() { st.Close() })
-	return st
 }
 
 func setArgs(t *testing.T, s *belfry.Scheduler, id, failure string) {
