@@ -2,6 +2,7 @@ package calendar
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -52,6 +53,9 @@ func (d *Days) Works(t time.Time) (ok bool, reason string) {
 
 // Knows reports whether the calendar lists all of a year's exceptions.
 func (d *Days) Knows(year int) bool { return len(d.years) == 0 || d.years[year] }
+
+// Years lists, in order, the years that the calendar knows. It is empty if it knows all.
+func (d *Days) Years() []int { return slices.Sorted(maps.Keys(d.years)) }
 
 // Compile checks c and returns its working days. A calendar can list up to
 // 50,000 dates, and a name can have up to 255 bytes.

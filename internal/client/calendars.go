@@ -34,7 +34,14 @@ func weekdays(cal calendar.Calendar) string {
 	return cmp.Or(strings.Join(cal.Weekdays, ","), "mon,tue,wed,thu,fri")
 }
 
-func years(cal calendar.Calendar) string { return strings.Trim(fmt.Sprint(cal.Years), "[]") }
+// years lists those that cal knows, whether it names them or they follow from its dates.
+func years(cal calendar.Calendar) string {
+	days, err := cal.Compile()
+	if err != nil {
+		return "?"
+	}
+	return cmp.Or(strings.Trim(fmt.Sprint(days.Years()), "[]"), "all")
+}
 
 func (c *client) getCalendar() *cobra.Command {
 	return &cobra.Command{
@@ -45,9 +52,7 @@ func (c *client) getCalendar() *cobra.Command {
 				var t table
 				t.add("name", cal.Name)
 				t.add("weekdays", weekdays(cal))
-				if len(cal.Years) > 0 {
-					t.add("years", years(cal))
-				}
+				t.add("years", years(cal))
 				for _, day := range cal.Off {
 					t.add("off", day.Date, day.Name)
 				}

@@ -222,7 +222,7 @@ func TestClusterCommands(t *testing.T) {
 	sh.stdin = `{"year":2027,"days":[{"name":"元旦","date":"2027-01-01","isOffDay":true}]}`
 	sh.prints("cn: put", "calendars", "put", "cn", "--holiday-cn", "-")
 	sh.prints("off 2027-01-01 元旦", "calendars", "get", "cn")
-	sh.prints("office mon,tue 1 0", "calendars")
+	sh.prints("office mon,tue 1 0 2027", "calendars")
 	sh.prints("deleted", "calendars", "delete", "cn")
 
 	secret := strings.TrimSpace(sh.prints("belfry_", "tokens", "create", "ci"))
