@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -188,6 +189,26 @@ func TestANodeIsBuriedByOneThatNeverSawItJoin(t *testing.T) {
 		c.start("b").die()
 		c.pass(15 * time.Second)
 		a.wantNodes("a:active b:dead")
+	})
+}
+
+// So it is on SQLite while long transactional tasks follow each other.
+func TestAProcessThatIsGoneIsBuriedThoughEveryRenewalStalls(t *testing.T) {
+	simulate(t, func(c cluster) {
+		a, gone, silent := c.start("a"), c.start("gone"), c.start("silent")
+		gone.die()
+		silent.die()
+		// This process now has the id that an earlier one had.
+		process := regexp.MustCompile(`("name":"gone".*"pid":\d+,"started":)\d+`)
+		docs, err := c.shared.Docs(c.Context(), store.Watched)
+		c.ok(err)
+		for _, d := range docs {
+			d = store.NewDoc(d.Kind, d.Name, process.ReplaceAllString(d.Value, "${1}1"))
+			c.ok(c.shared.Write(c.Context(), func(tx store.Tx) error { return tx.Save(c.Context(), d, store.AnyVersion) }))
+		}
+		a.on("renew", func() error { time.Sleep(5 * time.Second); return nil })
+		c.pass(30 * time.Second)
+		a.wantNodes("a:active gone:dead silent:active")
 	})
 }
 

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"slices"
 	"time"
 
@@ -34,7 +35,7 @@ type beat struct {
 }
 
 func beatOf(d store.Doc) (b beat) {
-	_ = json.Unmarshal([]byte(d.Value), &b) // only ever shown, or a hint
+	_ = json.Unmarshal([]byte(d.Value), &b) // without it, the lease still counts
 	return b
 }
 
@@ -97,9 +98,10 @@ func (e *Engine) keepLease(ctx context.Context) {
 			next = sent.Add(beatEvery / 8)
 			continue
 		}
-		// After an outage or a freeze, every node gets a whole lease to show that it lives.
+		// After an outage or a freeze, every node gets a whole lease to show that it
+		// lives, unless it is known not to.
 		if time.Since(last) > 2*beatEvery {
-			seen = nil
+			maps.DeleteFunc(seen, func(name string, _ sighting) bool { return !e.knownGone(nodeID(name)) })
 		}
 		last = time.Now()
 		before := seen
@@ -119,6 +121,15 @@ func (e *Engine) keepLease(ctx context.Context) {
 			e.health.note(ctx, "ending a dead node's lease", e.reap(ctx, silent))
 		}
 	}
+}
+
+// knownGone reports whether a node's process was on this machine, and has ended.
+func (e *Engine) knownGone(id int64) bool {
+	e.mu.Lock()
+	self := e.node
+	e.mu.Unlock()
+	other := e.view.Load().node(id)
+	return other != nil && self.succeeds(other, 0)
 }
 
 // renew renews the lease, or takes a new one if it was lost, and returns all leases.
