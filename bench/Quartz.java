@@ -53,7 +53,7 @@ public final class Quartz implements Job {
       db.createStatement().execute(new String(schema, StandardCharsets.UTF_8));
       Scheduler scheduler = new StdSchedulerFactory(settings(args)).getScheduler();
 
-      long first = (System.currentTimeMillis() + 2000 + count * 3L / 2 + Long.parseLong(args[7])) / 1000 * 1000;
+      long first = (System.currentTimeMillis() + 3000 + count * 3L / 2 + Long.parseLong(args[7])) / 1000 * 1000;
       Set<Trigger> triggers = new HashSet<>();
       for (int i = 0; i < count; i++) {
         TriggerBuilder<Trigger> b = TriggerBuilder.newTrigger().withIdentity("job-" + i).startAt(new Date(cron ? first : first + i * millis));

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -67,6 +68,13 @@ func TestFailureLosesNoOtherResult(t *testing.T) {
 	check(json.Unmarshal(must(os.ReadFile(o.JSON)), &saved))
 	if len(saved.Rows) == 0 || len(saved.Failed) != 1 {
 		t.Errorf("saved %+v, want figures and one failure", saved)
+	}
+}
+
+func TestFailedPartIsAFault(t *testing.T) {
+	var trial trial
+	if trial.try(func() { expectCount("rows", 1, 2) }) || !trial.try(func() {}) || !slices.Equal(trial.found.Faults, []string{"rows: found 1, want 2"}) {
+		t.Errorf("faults %q, want that of the first part alone", trial.found.Faults)
 	}
 }
 

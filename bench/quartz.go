@@ -14,7 +14,7 @@ import (
 )
 
 // quartzWarmUp is how many seconds of work the JIT compiler gets before measuring.
-const quartzWarmUp = 4
+const quartzWarmUp = 8
 
 //go:embed Quartz.java
 var quartzSource []byte

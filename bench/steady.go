@@ -48,6 +48,7 @@ func steady(t *trial) {
 	stop()
 	expectCount("starts", int(done.Load()), put)
 	expectCount("timers left", db.count("belfry_jobs"), 0)
+	t.report("duration", (parts * part).Minutes(), "min")
 	t.report("sag", 100*(1-(rates[7]+rates[8]+rates[9])/(rates[0]+rates[1]+rates[2])), "%")
 	t.report("growth", 100*(sizes[9]/sizes[6]-1), "%")
 	t.report("history rows", float64(db.count(succeeded)), "")
