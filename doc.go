@@ -10,5 +10,7 @@
 // whose Run method is not called is a client: it edits jobs and runs none.
 //
 // Jobs that belong to the program are given to [Scheduler.Declare]; jobs that
-// belong to its data are given to [Verbs.Put].
+// belong to its data are given to [Verbs.Put]. For one function on one schedule,
+// [Scheduler.Func] is all it takes. [Scheduler.Jobs] and [Scheduler.Runs] show
+// what waits and what has happened.
 package belfry

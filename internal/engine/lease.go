@@ -78,49 +78,56 @@ func (e *Engine) renewed(sent time.Time) {
 	})
 }
 
-// sighting is when a lease was first seen as it is.
+// keepLease renews this node's lease and watches the others', until ctx ends.
+func (e *Engine) keepLease(ctx context.Context) {
+	var watch leaseWatch
+	for next := time.Now(); sleep(ctx, time.Until(next)); {
+		sent := time.Now()
+		beats, err := e.renew(ctx)
+		if !e.health.note(ctx, "renewing the lease", err) {
+			next = sent.Add(beatEvery / 8)
+			continue
+		}
+		next = sent.Add(beatEvery)
+		if silent := watch.silent(beats, sent, e.knownGone); silent != nil {
+			e.health.note(ctx, "ending a dead node's lease", e.reap(ctx, silent))
+		}
+	}
+}
+
+// leaseWatch remembers since when each lease has been as it is.
+type leaseWatch struct {
+	seen map[string]sighting // by name
+	last time.Time           // when it was last shown the leases
+}
+
 type sighting struct {
 	version int64
 	since   time.Time
 }
 
-// keepLease renews this node's lease and watches the others', until ctx ends.
-func (e *Engine) keepLease(ctx context.Context) {
-	var (
-		seen map[string]sighting
-		last time.Time
-	)
-	for next := time.Now(); sleep(ctx, time.Until(next)); {
-		sent := time.Now()
-		beats, err := e.renew(ctx)
-		next = sent.Add(beatEvery)
-		if !e.health.note(ctx, "renewing the lease", err) {
-			next = sent.Add(beatEvery / 8)
-			continue
+// silent takes the leases that a renewal returned, and returns those that had been
+// unchanged for deadAfter when it was sent.
+func (w *leaseWatch) silent(beats []store.Doc, sent time.Time, knownGone func(id int64) bool) (silent []store.Doc) {
+	// After an outage or a freeze, every node gets a whole lease to show that it
+	// lives, unless it is known not to.
+	if time.Since(w.last) > 2*beatEvery {
+		maps.DeleteFunc(w.seen, func(name string, _ sighting) bool { return !knownGone(nodeID(name)) })
+	}
+	w.last = time.Now()
+	before := w.seen
+	w.seen = make(map[string]sighting, len(beats))
+	for _, d := range beats {
+		s := before[d.Name]
+		if s.version != d.Version {
+			s = sighting{d.Version, w.last}
 		}
-		// After an outage or a freeze, every node gets a whole lease to show that it
-		// lives, unless it is known not to.
-		if time.Since(last) > 2*beatEvery {
-			maps.DeleteFunc(seen, func(name string, _ sighting) bool { return !e.knownGone(nodeID(name)) })
-		}
-		last = time.Now()
-		before := seen
-		seen = make(map[string]sighting, len(beats))
-		var silent []store.Doc
-		for _, d := range beats {
-			s := before[d.Name]
-			if s.version != d.Version {
-				s = sighting{d.Version, last}
-			}
-			seen[d.Name] = s
-			if sent.Sub(s.since) >= deadAfter {
-				silent = append(silent, d)
-			}
-		}
-		if silent != nil {
-			e.health.note(ctx, "ending a dead node's lease", e.reap(ctx, silent))
+		w.seen[d.Name] = s
+		if sent.Sub(s.since) >= deadAfter {
+			silent = append(silent, d)
 		}
 	}
+	return silent
 }
 
 // knownGone reports whether a node's process was on this machine, and has ended.

@@ -107,7 +107,8 @@ func findVersion(versions []version, digest string) int {
 }
 
 // rivals sums up the live versions of a source for node self, which holds
-// versions[mine], and drops the ids of the others.
+// versions[mine], or none if mine is negative. It clears the ids of the versions
+// that nobody holds, so that the document stays small.
 func (v *view) rivals(source string, versions []version, mine int, self int64) rivals {
 	r := rivals{newer: map[string]bool{}, declared: map[string]bool{}, complete: true, homes: map[uint64][]string{}}
 	live := map[int]bool{mine: true}

@@ -2,6 +2,7 @@ package sqlstore
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"time"
@@ -15,41 +16,55 @@ func (s *Store) Write(ctx context.Context, fn func(store.Tx) error) error {
 }
 
 // write is Write with the statements that begin the transaction.
-func (s *Store) write(ctx context.Context, begin []string, fn func(*session) error) (err error) {
+func (s *Store) write(ctx context.Context, begin []string, fn func(*session) error) error {
 	if s.traits.OneWriter {
-		return s.classify(s.withKept(ctx, func(c Conn) error {
-			if err := s.await(ctx, func() error { return execAll(ctx, c, begin) }); err != nil {
-				return err
-			}
-			_, err := s.transact(ctx, c, fn)
-			return err
-		}))
+		return s.classify(s.writeAlone(ctx, begin, fn))
 	}
 	// After a restart of the server, the pool is full of dead connections.
-	for try, begun := 0, false; !begun && try < 30; try++ {
-		conn, connErr := s.pool.Conn(ctx)
-		if connErr != nil {
-			return connErr
+	const maxTries = 30
+	for try := 1; ; try++ {
+		conn, err := s.pool.Conn(ctx)
+		if err != nil {
+			return err
 		}
-		clean := false
-		use := func(c Conn) {
-			if err = execAll(ctx, c, begin); err == nil {
-				begun = true
-				clean, err = s.transact(ctx, c, fn)
-			}
+		if begun, err := s.writeOn(ctx, conn, begin, fn); begun || try == maxTries {
+			return err
 		}
-		if s.d.Native == nil {
-			use(plain{conn})
-		} else if rawErr := conn.Raw(func(dc any) error { use(s.d.Native(dc)); return nil }); rawErr != nil {
-			err = rawErr
-		}
-		// A session that refuses writes may be on a server that is no longer the primary.
-		if err = s.classify(err); !clean || err != nil && !errors.Is(err, store.ErrConflict) {
-			discard(conn)
-		}
-		_ = conn.Close()
 	}
-	return err
+}
+
+// writeAlone is write on a database with one writer.
+func (s *Store) writeAlone(ctx context.Context, begin []string, fn func(*session) error) error {
+	return s.withKept(ctx, func(c Conn) error {
+		if err := s.await(ctx, func() error { return execAll(ctx, c, begin) }); err != nil {
+			return err
+		}
+		_, err := s.transact(ctx, c, fn)
+		return err
+	})
+}
+
+// writeOn is write on one connection to a server, which it gives back. It reports
+// whether the transaction began.
+func (s *Store) writeOn(ctx context.Context, conn *sql.Conn, begin []string, fn func(*session) error) (begun bool, err error) {
+	clean := false
+	use := func(c Conn) {
+		if err = execAll(ctx, c, begin); err == nil {
+			begun = true
+			clean, err = s.transact(ctx, c, fn)
+		}
+	}
+	if s.d.Native == nil {
+		use(plain{conn})
+	} else if rawErr := conn.Raw(func(dc any) error { use(s.d.Native(dc)); return nil }); rawErr != nil {
+		err = rawErr
+	}
+	// A session that refuses writes may be on a server that is no longer the primary.
+	if err = s.classify(err); !clean || err != nil && !errors.Is(err, store.ErrConflict) {
+		discard(conn)
+	}
+	_ = conn.Close()
+	return begun, err
 }
 
 // await repeats an attempt to take a database's one write lock. SQLite's own
