@@ -29,6 +29,8 @@ type browser struct {
 func openBrowser(t *testing.T) *browser {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testenv.Chromium(t)), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("accept-lang", "en"),
+		// One process for all pages, and no animation to draw, save much processor time.
+		chromedp.Flag("disable-features", "BackForwardCache,RenderDocument,SpareRendererForSitePerProcess,site-per-process,Translate"), chromedp.Flag("force-prefers-reduced-motion", true),
 		chromedp.WindowSize(1280, 800), chromedp.WSURLReadTimeout(time.Minute))
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
@@ -205,6 +207,12 @@ func TestBrowser(t *testing.T) {
 
 	b.base = server.URL + "/"
 	step("sign in without a prefix", signIn)
+
+	step("long names leave the buttons of jobs in view", func(_ *testing.T, b *browser) {
+		w.put(belfry.Job{ID: "settle-the-payments-of-the-eastern-region", Task: "com.example.billing.job.SettlePaymentsJob", Schedule: "@daily"})
+		b.open("jobs")
+		b.until(`$(".jobs a.button").offsetWidth > 0 && $(".card").scrollWidth <= $(".card").clientWidth`)
+	})
 
 	step("every page fits a phone, in Chinese and dark", func(_ *testing.T, b *browser) {
 		long := strings.Repeat("w", 255)

@@ -157,9 +157,10 @@ func (a answer) text() string {
 
 func (a answer) says(texts ...string) answer {
 	a.w.t.Helper()
+	page := a.text()
 	for _, text := range texts {
-		if !strings.Contains(a.text(), text) {
-			a.w.t.Errorf("the page does not say %q: %s", text, a.text())
+		if !strings.Contains(page, text) {
+			a.w.t.Errorf("the page does not say %q: %s", text, page)
 		}
 	}
 	return a

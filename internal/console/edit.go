@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/belfry/belfry"
@@ -34,6 +35,7 @@ func (c *console) showEditor(p *page, status int, ed *editor) error {
 	if err != nil {
 		return err
 	}
+	ed.NoNode = ed.now["task"] != "" && !slices.Contains(tasks, ed.now["task"])
 	ed.Suggestions = map[string][]string{"task": tasks, "zone": {c.s.Zone()}}
 	for _, cal := range calendars {
 		ed.Suggestions["calendar"] = append(ed.Suggestions["calendar"], cal.Name)
@@ -45,13 +47,7 @@ func (c *console) showEditor(p *page, status int, ed *editor) error {
 }
 
 // preview answers with the whole editor, of which the script takes the forecast and the errors.
-func (c *console) preview(p *page) error {
-	ed := p.postedEditor()
-	if err := c.forecast(p, ed); err != nil {
-		return err
-	}
-	return p.render(http.StatusOK, "edit", ed)
-}
+func (c *console) preview(p *page) error { return c.showEditor(p, http.StatusOK, p.postedEditor()) }
 
 // forecast checks what has been typed so far, and fills in the schedule's words and next times.
 func (c *console) forecast(p *page, ed *editor) error {
@@ -68,7 +64,7 @@ func (c *console) forecast(p *page, ed *editor) error {
 	ed.Words, ed.Zone = p.words(j), j.Zone
 	when := timing(j)
 	if exists && !old.Paused && when.Revision() == timing(old.Job).Revision() {
-		ed.Times, err = c.s.NextTimes(p.ctx, ed.ID, previewSize) // it keeps its place
+		ed.Times, err = c.nextTimes(p.ctx, old) // it keeps its place
 	} else {
 		ed.Times, err = c.s.Preview(p.ctx, when, previewSize)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -77,6 +78,39 @@ func TestNewJob(t *testing.T) {
 			t.Errorf("the copy is %+v", copied)
 		}
 		form.save("id", "a", "task", "fail", "schedule", "@daily").faults("id", "exists").save().faults("id", "exists")
+	})
+}
+
+// The translations match the scheduler's English, so this notices when that changes.
+func TestCommonMistakesAreToldInChinese(t *testing.T) {
+	inBubble(t, func(t *testing.T, w *site) {
+		w.header.Set("Accept-Language", "zh-CN")
+		w.post("preview", "schedule", "0 24 * * *").faults("schedule", `cron 表达式 "0 24 * * *" 的第 2 个字段（时）：24 超出范围；请写 0-23，午夜是 0`)
+		w.post("preview", "schedule", "0 0 9 ? * 2-6").faults("schedule", "在 Quartz 和 Spring 中含义不同（分别是 Monday to Friday 和 Tuesday to Saturday）；请改用星期的名称")
+
+		prose := regexp.MustCompile(`[a-z]{2,},? [a-z]{2,}|\([a-z]`)
+		for field, mistakes := range map[string][]string{
+			"schedule": {"", "9", "0 9 * *", "unix:0 0 9 * * *", "quartz:0 9 * * *", "spring:0 9 * * *", "60 * * * *", "0 0 32 * *", "0 0 1 13 *", "0 0 * * x",
+				"quartz:0 0 0 ? * 0", "0 0 0 1 1 ? 1900", "*/0 * * * *", "1,,2 * * * *", "0 ? * * *", "quartz:0 0 9 1 * MON", "0 0 30 2 *",
+				"5m", "2030-03-01 09:00", "@often", "@every 5", "@at noon"},
+			"timeout":  {"soon", "-5s"},
+			"zone":     {"Mars"},
+			"attempts": {"-1"},
+			"end":      {"1999-01-01 09:00"},
+			"id":       {strings.Repeat("1", 256)},
+		} {
+			for _, mistake := range mistakes {
+				var j belfry.Job
+				ed := &editor{now: form{"id": "a", "task": "ok", "schedule": "@daily"}, Errors: form{}}
+				ed.now[field] = mistake
+				if ed.apply(&j) == nil {
+					ed.blame(w.s.Put(t.Context(), j))
+				}
+				if got := languages[1].Reason(ed.Errors[field]); got == "" || prose.MatchString(got) {
+					t.Errorf("%s %q: %q", field, mistake, got)
+				}
+			}
+		}
 	})
 }
 
@@ -158,12 +192,13 @@ func TestPreview(t *testing.T) {
 		} {
 			w.post("preview", "schedule", schedule, "zone", "Europe/Berlin").says(want).faults("schedule", "").faults("id", "").faults("task", "")
 		}
-		w.post("preview", "schedule", "0 24 * * *").faults("schedule", "hour")
+		w.post("preview", "schedule", "0 24 * * *", "task", "ok").faults("schedule", "hour").omits("No node has this task")
+		w.post("preview", "task", "okk").faults("task", "").says("No node has this task")
 		w.post("preview", "schedule", "@daily", "zone", "Mars").faults("zone", "Mars")
 		w.post("preview", "schedule", "@daily", "args", "{").faults("args", "is not JSON").says("2000-01-06 00:00:00 +08:00")
 
 		w.put(belfry.Job{ID: "a", Task: "ok", Schedule: "@every 1h"})
 		time.Sleep(10 * time.Minute)
-		w.get("edit?id=a").says("Every 1 hour Sat 2000-01-01 09:00:00") // an edit keeps its place on the grid
+		w.get("edit?id=a").says("Every hour Sat 2000-01-01 09:00:00") // an edit keeps its place on the grid
 	})
 }

@@ -24,6 +24,9 @@ type editor struct {
 	// Reuse is set once the person has been told that the id has a history.
 	Reuse bool
 
+	// NoNode is set if no node has the task, which is most often a slip of the finger.
+	NoNode bool
+
 	Words, Zone string
 	Times       []time.Time
 	Suggestions map[string][]string
@@ -37,8 +40,8 @@ type group struct {
 
 type input struct {
 	field
-	Value, Error string
-	Fixed        bool
+	Value, Error  string
+	Fixed, NoNode bool
 }
 
 // Groups returns the form's sections. Those for rarer settings are folded while they are empty.
@@ -47,7 +50,7 @@ func (ed *editor) Groups() (groups []group) {
 		if len(groups) == 0 || groups[len(groups)-1].Name != f.Group {
 			groups = append(groups, group{Name: f.Group, Open: len(groups) < 2})
 		}
-		g, in := &groups[len(groups)-1], input{f, ed.now[f.Name], ed.Errors[f.Name], f.Name == "id" && ed.ID != ""}
+		g, in := &groups[len(groups)-1], input{f, ed.now[f.Name], ed.Errors[f.Name], f.Name == "id" && ed.ID != "", f.Name == "task" && ed.NoNode}
 		g.Inputs, g.Open = append(g.Inputs, in), g.Open || in.Value+in.Error != ""
 	}
 	return groups

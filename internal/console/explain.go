@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/belfry/belfry"
@@ -44,13 +45,14 @@ func (p *page) explain(d *jobData) []note {
 		case d.Overlap == belfry.OverlapQueue:
 			n.Detail += " " + p.T("Another run follows when it ends, as overlap is queue.")
 		}
-		notes = append(notes, n)
+		n.Detail = strings.TrimSpace(n.Detail)
+		notes = append(append(notes, n), p.waitingShards(d)...)
 	case d.State == engine.Retrying:
 		notes = append(notes, note{"warn", p.T("It waits to be tried again"), p.T("The next attempt is due %s.", p.relative(away)), ""})
 	case d.State == engine.Idle:
 		notes = append(notes, note{"info", p.T("It has no next time"), p.T("It runs only when asked, or its schedule has no times left."), ""})
 	case p.c.standing(d.JobInfo) == "late":
-		notes = append(notes, note{"warn", p.T("It is late"), p.T("It was due %s. Every node that has its task is busy, or at that task's limit.", p.relative(away)), "nodes"})
+		notes = append(notes, note{"warn", p.T("It is late"), p.T("It was due %s. Every node that may run it is busy, or at its task's limit.", p.relative(away)) + p.busyNodes(d), "nodes"})
 	}
 	if last, ok := d.lastEnded(); ok && last.State != belfry.RunSucceeded {
 		n := p.outcome(last)
@@ -67,6 +69,35 @@ func (p *page) explain(d *jobData) []note {
 		n.Detail = p.T("The next run is due %s.", p.relative(away))
 	}
 	return []note{n}
+}
+
+// waitingShards explains a job that counts as running while some of its shards have yet to start.
+func (p *page) waitingShards(d *jobData) []note {
+	underWay := slices.ContainsFunc(d.Runs.Items, func(r belfry.RunInfo) bool { return r.State == belfry.RunRunning })
+	unstarted := slices.ContainsFunc(d.Parts, func(s shard) bool { return s.Run.State == "" })
+	retrying := slices.ContainsFunc(d.Parts, func(s shard) bool { return !s.Run.Retry.IsZero() })
+	switch {
+	case d.Shards < 2 && !d.Broadcast:
+	case unstarted, !underWay && !retrying:
+		return []note{{"warn", p.T("Some of its shards have not started"), p.T("Each waits for a worker on the node that it was dealt to.") + p.busyNodes(d), "nodes"}}
+	case retrying:
+		return []note{{"warn", p.T("A shard waits to be tried again"), "", ""}}
+	}
+	return nil
+}
+
+// busyNodes is a line that names the nodes which have the job's task and no free worker, if there are any.
+func (p *page) busyNodes(d *jobData) string {
+	var names []string
+	for _, n := range d.nodes {
+		if n.State == engine.Active && n.Running >= n.Workers && slices.Contains(n.Tasks, d.Task) {
+			names = append(names, n.Name)
+		}
+	}
+	if names == nil {
+		return ""
+	}
+	return "\n" + p.T("All workers are busy on %s.", clip(200, strings.Join(names, ", ")))
 }
 
 // lastEnded returns the newest entry of history or, if a shard of that due time failed, that shard's.

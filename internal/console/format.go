@@ -32,6 +32,8 @@ func (l *language) words(j belfry.Job) string {
 		return ""
 	case s.Kind == policy.Cron:
 		return s.Expr.Describe(l.Lang)
+	case s.Kind == policy.Every && everyUnit[s.Period] != "":
+		return l.T(everyUnit[s.Period])
 	case s.Kind == policy.Every:
 		return l.T("Every %s", period)
 	case s.Kind == policy.Delay:
@@ -47,6 +49,8 @@ func (l *language) words(j belfry.Job) string {
 	}
 	return l.T("Once, as soon as it is saved")
 }
+
+var everyUnit = map[time.Duration]string{time.Second: "Every second", time.Minute: "Every minute", time.Hour: "Every hour"}
 
 var durationPart = regexp.MustCompile(`([\d.]+)(ms|[dhms])`)
 

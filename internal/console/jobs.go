@@ -87,6 +87,7 @@ type jobData struct {
 	Changes  listing[change]
 	// Rerun is set for a one-off that ended without success.
 	Rerun bool
+	nodes []belfry.NodeInfo
 }
 
 const (
@@ -125,7 +126,10 @@ func (c *console) job(p *page) (err error) {
 	status := http.StatusOK
 	switch {
 	case d.Exists:
-		if d.Times, err = c.s.NextTimes(p.ctx, id, previewSize); err != nil && !errors.Is(err, belfry.ErrNotFound) {
+		if d.Times, err = c.nextTimes(p.ctx, d.JobInfo); err != nil && !errors.Is(err, belfry.ErrNotFound) {
+			return err
+		}
+		if d.nodes, err = c.s.Nodes(p.ctx); err != nil {
 			return err
 		}
 		d.Settings = differences(belfry.Job{Task: d.Task, Schedule: d.Schedule, Description: d.Description, Args: d.Args, Paused: d.Paused}, d.Job)
@@ -140,6 +144,22 @@ func (c *console) job(p *page) (err error) {
 	}
 	d.Notes = p.explain(&d)
 	return p.render(status, "job", d)
+}
+
+// nextTimes returns the due time that a job is at, and those that are still to come.
+// If it has been held up, the ones that have passed meanwhile are left out.
+func (c *console) nextTimes(ctx context.Context, j belfry.JobInfo) ([]time.Time, error) {
+	const searched = 2000
+	n, now := previewSize, c.now()
+	if j.Next.Before(now) {
+		n = searched
+	}
+	times, err := c.s.NextTimes(ctx, j.ID, n)
+	if len(times) == 0 {
+		return nil, err
+	}
+	times = append(times[:1], slices.DeleteFunc(times[1:], now.After)...)
+	return times[:min(len(times), previewSize)], nil
 }
 
 // shard is one shard of a job, and its latest attempt at the latest due time, if it has had one.

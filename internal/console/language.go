@@ -11,7 +11,9 @@ import (
 )
 
 // chinese has an English text and its translation on each line, parted by a tab.
-// An English text that starts with ~ is one of the scheduler's own, with %s for its variable parts.
+// An English text that starts with ~ is one of the scheduler's own. Its variable parts are
+// %s for any text, %q for a quoted one, and %v for one that is translated in turn.
+// The first such line that matches is used.
 //
 //go:embed zh.tsv
 var chinese string
@@ -29,8 +31,14 @@ type catalogue struct {
 
 type reasonPattern struct {
 	english *regexp.Regexp
+	verbs   []string // of its variable parts
 	format  string
 }
+
+var (
+	variable     = regexp.MustCompile(`%[sqv]`)
+	verbPatterns = strings.NewReplacer("%s", "(.+?)", "%v", "(.+?)", "%q", `("(?:[^"\\]|\\.)*")`)
+)
 
 var (
 	languages = []*language{newLanguage("en", ""), newLanguage("zh-CN", chinese)}
@@ -49,8 +57,8 @@ func newLanguage(tag, lines string) *language {
 		for line := range strings.Lines(lines) {
 			english, other, _ := strings.Cut(strings.TrimRight(line, "\r\n"), "\t")
 			if reason, ok := strings.CutPrefix(english, "~"); ok {
-				pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(reason), "%s", "(.+)") + "$"
-				c.reasons = append(c.reasons, reasonPattern{regexp.MustCompile(pattern), other})
+				pattern := "^" + verbPatterns.Replace(regexp.QuoteMeta(reason)) + "$"
+				c.reasons = append(c.reasons, reasonPattern{regexp.MustCompile(pattern), variable.FindAllString(reason, -1), other})
 			} else {
 				c.texts[english] = other
 			}
@@ -75,7 +83,10 @@ func (l *language) Reason(text string) string {
 	for _, r := range l.catalogue().reasons {
 		if parts := r.english.FindStringSubmatch(text); parts != nil {
 			var args []any
-			for _, part := range parts[1:] {
+			for i, part := range parts[1:] {
+				if r.verbs[i] == "%v" {
+					part = l.Reason(part)
+				}
 				args = append(args, part)
 			}
 			return fmt.Sprintf(r.format, args...)

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -26,6 +27,7 @@ func TestEveryTextIsTranslated(t *testing.T) {
 			wanted = append(wanted, m[1:]...)
 		}
 	}
+	wanted = slices.AppendSeq(wanted, maps.Values(everyUnit))
 	for _, f := range append(compared, fields...) {
 		wanted = append(wanted, f.Label, f.Group, f.Hint)
 		for _, c := range f.Choices {

@@ -102,13 +102,34 @@ func (c *console) jobConcerns(p *page, d *overviewData) error {
 	return c.endedConcerns(p, add)
 }
 
-// slowConcerns adds the runs that may be hanging. A job that no due time waits on has no problem to show for that.
+// slowConcerns adds the runs that may be hanging, and the jobs that count as running while all their
+// remaining shards wait. A job that no due time waits on has no problem to show for either.
 func (c *console) slowConcerns(p *page, add func(kind, id, detail string)) error {
 	const slowAfter, searched = time.Hour, 5000
 	runs, err := take(c.s.Runs(p.ctx, belfry.RunFilter{State: belfry.RunRunning}), searched)
+	if err != nil {
+		return err
+	}
+	underWay := map[string]bool{}
+	for _, r := range runs.Items {
+		underWay[r.Job] = true
+	}
 	slow := slices.DeleteFunc(runs.Items, func(r belfry.RunInfo) bool { return c.now().Sub(r.Started) < slowAfter })
 	for _, r := range slow[:min(len(slow), concernsOfAKind)] {
 		add("slow", r.Job, p.T("It has been running on %s for %s.", r.Node, c.took(r)))
+	}
+	if runs.More { // any job may have a run that was not read
+		return nil
+	}
+	jobs, err := take(c.e.Jobs(p.ctx, engine.JobFilter{Only: engine.Running}), searched)
+	left := concernsOfAKind
+	for _, j := range jobs.Items {
+		if fan := j.St.Fan; fan != nil && !underWay[j.ID] && left > 0 {
+			if wait := time.Duration(c.e.Now() - max(fan.Began, fan.Ended)); wait > engine.LateAfter {
+				add("late", j.ID, p.T("Its shards have waited %s for a worker or another attempt.", brief(wait)))
+				left--
+			}
+		}
 	}
 	return err
 }

@@ -71,6 +71,10 @@ func TestWhyDidThisNotRun(t *testing.T) {
 		} {
 			w.get(link("job", "id", id)).is(http.StatusOK).says(want)
 		}
+		times := w.get("job?id=homeless").find(`<time>2000-01-01 (\d\d):00:00`)
+		if want := []string{"09", "11", "12", "13", "14"}; !slices.Equal(times, want) {
+			t.Errorf("at 10:10 a job held up since 09:00 lists the hours %q, want %q", times, want)
+		}
 		w.get("job?id=never").is(http.StatusNotFound).says("There is no job with this id")
 		w.get("jobs?q=sent").says("The history has runs of sent")
 		w.get("./").says("failing failing no luck for failing", "problem homeless", "slow hanging", "failed unsent no luck", "expired stale").omits("All is well")
@@ -96,6 +100,36 @@ func TestLateJob(t *testing.T) {
 		w.get("job?id=a").says("It is late It was due 59s ago.")
 		w.get("./").says("late a It was due 59s ago", "More: late")
 	})
+}
+
+func TestShardsThatWait(t *testing.T) {
+	inBubble(t, func(t *testing.T, w *site) {
+		w.put(belfry.Job{ID: "retried", Task: "fail", Schedule: "@every 1h", Shards: 2, Attempts: 100})
+		w.get("job?id=retried").says("A shard waits to be tried again").omits("have not started")
+		w.post("act?verb=cancel&id=retried", "confirmed", "yes")
+
+		w.put(belfry.Job{ID: "few", Task: "wait", Schedule: "@every 1h", Shards: 2})
+		w.get("job?id=few").says("It is running").omits("have not started")
+		w.put(belfry.Job{ID: "many", Task: "wait", Schedule: "@every 1h", Shards: 101})
+		w.get("job?id=many").says("Some of its shards have not started Each waits for a worker on the node that it was dealt to.")
+
+		w.put(belfry.Job{ID: "starved", Task: "wait", Schedule: "@every 1h", Shards: 2})
+		w.get("./").says("All is well")
+		time.Sleep(time.Minute)
+		w.get("./").says("late starved Its shards have waited 1m").omits("late few", "late many")
+	})
+}
+
+func TestBusyNodesAreNamed(t *testing.T) {
+	d := jobData{nodes: []belfry.NodeInfo{
+		{Name: "full", State: "active", Tasks: []string{"sms"}, Running: 2, Workers: 2},
+		{Name: "free", State: "active", Tasks: []string{"sms"}, Running: 1, Workers: 2},
+		{Name: "other", State: "active", Tasks: []string{"mail"}, Running: 2, Workers: 2},
+	}}
+	d.Task = "sms"
+	if got := (&page{language: languages[0]}).busyNodes(&d); got != "\nAll workers are busy on full." {
+		t.Errorf("got %q", got)
+	}
 }
 
 func TestPagingAndBulkVerbs(t *testing.T) {
