@@ -251,11 +251,11 @@ func TestAMisspeltOverrideIsWarnedOf(t *testing.T) {
 	on(t, inMemory, func(w *world) {
 		var log strings.Builder
 		cfg := belfry.Config{
-			Schedules: map[string]string{"hourly": "-", "nigthly": "-"}, Exclude: []string{"weekly", "yaerly"},
+			Schedules: map[string]string{"hourly": "-", "night": "-"}, Exclude: []string{"weekly", "week"},
 			Logger: slog.New(slog.NewTextHandler(&log, nil)),
 		}
 		n := w.node(cfg, job("hourly", "@hourly", "ok"), job("nightly", "@daily", "ok"), job("weekly", "@weekly", "ok")).run()
 		w.ok(n.stop())
-		w.equal("warnings", regexp.MustCompile(`job=\w+`).FindAllString(log.String(), -1), "[job=nigthly job=yaerly]")
+		w.equal("warnings", regexp.MustCompile(`job=\w+`).FindAllString(log.String(), -1), "[job=night job=week]")
 	})
 }
