@@ -46,7 +46,7 @@ func (w Writer) DeleteCalendar(ctx context.Context, name string) error {
 		return err
 	}
 	if len(jobs) > 0 {
-		return policy.Invalid("calendar", "%d jobs, such as %q, follow %q; change them first", len(jobs), jobs[0].ID, name)
+		return policy.Invalid("calendar", "job %q follows %q; change that first, and any other that does", jobs[0].ID, name)
 	}
 	return w.writeSettings(ctx, "delete", "calendar "+name, map[string]string{calendarDoc + name: ""})
 }
