@@ -136,6 +136,11 @@ func (t Table) fieldJob(r row) (belfry.Job, error) {
 	job := t.class(r["task"])
 	job.ID = r["id"]
 	job.Paused, _ = parseSwitch(cmp.Or(r["paused"], fmt.Sprint(job.Paused))) // first, so that it holds for a bad row
+	for _, list := range []string{"run_on", "shard_args"} {
+		if strings.HasPrefix(r[list], "{") {
+			return job, policy.Invalid(list, "%.40q looks like a PostgreSQL array; select it as to_json(column) AS %s", r[list], list)
+		}
+	}
 	fields := map[string]any{}
 	for column, text := range r {
 		if text == "" || column == "task" || column == "id" {

@@ -208,6 +208,12 @@ func TestTableQuery(t *testing.T) {
 			t.Errorf("the source wrote: %d rows are left", rows)
 		}
 		n.want("7", `"attempts":3`)
+		if kind == "postgres" {
+			must(t, load("SELECT 'array' AS id, 'mail' AS task, '@daily' AS schedule, ARRAY['a', 'b'] AS run_on"))
+			n.want("array", "to_json(column) AS run_on")
+			must(t, load("SELECT 'array' AS id, 'mail' AS task, '@daily' AS schedule, to_json(ARRAY['a', 'b']) AS run_on"))
+			n.want("array", `"run_on":["a","b"]`)
+		}
 	})
 }
 

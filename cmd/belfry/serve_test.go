@@ -251,6 +251,7 @@ func TestTableInAnotherDatabase(t *testing.T) {
 	m.awaitFile("out", "lite")
 	m.awaitFile("out", "pg")
 	n.want("PATCH", jobs+"pg", `{"schedule": "@daily"}`, 200, "@daily")
+	n.awaitOutput("0 and the rows of 3 table(s)")
 	n.awaitOutput("cannot scan the table")
 	if _, err := os.Stat(filepath.Join(m.dir, "missing.db")); err == nil {
 		t.Error("the missing database was made")

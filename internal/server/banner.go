@@ -48,6 +48,8 @@ func (sv *server) announce(m *memo) {
 
 func (sv *server) describeJobs(m *memo) string {
 	switch earlier := m.earlier(); {
+	case sv.file != nil && len(sv.file.Tables) > 0:
+		return fmt.Sprintf("%d and the rows of %d table(s) from %s, which is reloaded when it changes", len(sv.file.Jobs), len(sv.file.Tables), sv.Jobs)
 	case sv.file != nil:
 		return fmt.Sprintf("%d from %s, which is reloaded when it changes", len(sv.file.Jobs), sv.Jobs)
 	case len(earlier) > 0:
