@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/go-sql-driver/mysql"
@@ -52,18 +53,28 @@ func (s *Server) dropDatabase(rawURL string) error {
 }
 
 // disconnectMySQL ends a database's sessions, whose locks would hold up a drop.
+// It uses SHOW, as MySQL's information_schema.processlist fails while any session
+// runs a statement that holds an emoji.
 func disconnectMySQL(ctx context.Context, db *sql.DB, name string) error {
-	rows, err := db.QueryContext(ctx, "SELECT id FROM information_schema.processlist WHERE db = ?", name)
+	rows, err := db.QueryContext(ctx, "SHOW PROCESSLIST")
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
+	columns, err := rows.Columns()
+	if err != nil {
+		return err
+	}
+	var id, database sql.NullString
+	into := slices.Repeat([]any{new(any)}, len(columns))
+	into[0], into[3] = &id, &database
 	for rows.Next() {
-		var id string
-		if err := rows.Scan(&id); err != nil {
+		if err := rows.Scan(into...); err != nil {
 			return err
 		}
-		_, _ = db.ExecContext(ctx, "KILL "+id) // fails if the session has ended by itself
+		if database.String == name {
+			_, _ = db.ExecContext(ctx, "KILL "+id.String) // fails if the session has ended by itself
+		}
 	}
 	return rows.Err()
 }
