@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"sync"
 	"testing"
 	"time"
 
@@ -117,6 +118,35 @@ func TestATransactionalTaskCommitsOnce(t *testing.T) {
 		n.cancel("cancelled", belfry.Interrupted) // on SQLite, while the task holds the one write lock
 		n.wantHistory("cancelled", "interrupted")
 		n.wantLedger(1, 2)
+	})
+}
+
+func TestATaskThatIgnoresARollbackDoesNotSucceed(t *testing.T) {
+	on(t, []string{"sqlite", "mysql"}, func(w *world) {
+		n, careless := w.client(belfry.Config{}), belfry.NewTask[string]("careless")
+		_, err := n.store.DB().Exec("CREATE TABLE seats (n INTEGER PRIMARY KEY)")
+		w.ok(err)
+		careless.HandleTx(n.Scheduler, func(_ context.Context, tx *sql.Tx, _ *belfry.Run[string]) error {
+			if _, err := tx.Exec("INSERT INTO seats VALUES (0)"); err != nil {
+				return err
+			}
+			if w.kind == "sqlite" {
+				_, _ = tx.Exec("INSERT OR ROLLBACK INTO seats VALUES (0)")
+				return nil
+			}
+			// Of two transactions in a deadlock, the one that has written less is rolled back.
+			rival := n.begin()
+			_, err := rival.Exec("INSERT INTO seats VALUES (1), (2), (3), (4), (5), (6), (7), (8), (9)")
+			var wg sync.WaitGroup
+			wg.Go(func() { _, _ = rival.Exec("INSERT INTO seats VALUES (0)") })
+			_, _ = tx.Exec("INSERT INTO seats VALUES (1)")
+			wg.Wait()
+			return errors.Join(err, rival.Rollback())
+		})
+		n.run().put(careless.Job("j", belfry.Now, ""))
+		run := n.wantHistory("j", "failed")[0]
+		w.contains(run.Error, "return every error")
+		w.equal("is final", run.Retry.IsZero(), true)
 	})
 }
 

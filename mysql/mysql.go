@@ -32,6 +32,7 @@ func dialect() *sqlstore.Dialect {
 		Guard:      guard,
 		Tag:        "DO GET_LOCK(CONCAT('belfry.', ?), 0)",
 		Untag:      "DO RELEASE_LOCK(CONCAT('belfry.', ?))",
+		Unwinds:    true,
 		Evict:      evict,
 		Conflict:   func(err error) bool { return slices.Contains([]uint16{1020, 1205, 1213}, number(err)) },
 		NoTable:    func(err error) bool { return number(err) == 1146 || number(err) == 1046 },

@@ -33,6 +33,7 @@ func dialect() *sqlstore.Dialect {
 	d.Begin = []string{"BEGIN IMMEDIATE"}
 	d.Migrating = d.Begin
 	d.Tag = "DELETE FROM belfry_schema WHERE version = -1 - abs(?)" // matches nothing, but takes the write lock
+	d.Unwinds = true
 	d.Conflict = func(err error) bool { return code(err) == codes.SQLITE_BUSY }
 	d.NoTable = func(err error) bool { return strings.Contains(err.Error(), "no such table") }
 	d.Advice = advice

@@ -18,8 +18,8 @@ type ledger struct {
 	mu       sync.Mutex
 	promises map[version]promise
 	grids    []grid
-	// Due times up to the horizon must be accounted for.
-	horizon time.Time
+	// Due times from when the jobs were known to be stored, up to the horizon, must be accounted for.
+	stored, horizon time.Time
 }
 
 // version is one definition of a timer: each has a value of its own.
@@ -58,6 +58,13 @@ func (l *ledger) recurring(id string, first time.Time, period time.Duration, sha
 	job.Start, job.Shards = first, shards
 	l.grids = append(l.grids, grid{id, first, period, max(shards, 1)})
 	return job
+}
+
+// putRecurring puts jobs from l.recurring. If that is slow, they rightly begin after their first times.
+func (c *cluster) putRecurring(l *ledger, jobs ...belfry.Job) {
+	c.t.Helper()
+	c.put(jobs...)
+	l.stored = c.now()
 }
 
 // effect is a row of the business table.
@@ -151,7 +158,7 @@ func (l *ledger) owed(ev evidence) (f findings) {
 		outcomes := g.outcomes(ev.history)
 		for due := g.first; !due.After(l.horizon); due = due.Add(g.period) {
 			for shard := range g.shards {
-				f.add(outcomes[slot{due.UnixNano(), shard}] == 0, "unaccounted: %s at %v, shard %d", g.job, due, shard)
+				f.add(due.After(l.stored) && outcomes[slot{due.UnixNano(), shard}] == 0, "unaccounted: %s at %v, shard %d", g.job, due, shard)
 			}
 		}
 	}

@@ -149,7 +149,7 @@ func TestDatabaseOutage(t *testing.T) {
 		var l ledger
 		c := ownCluster(t, d, testenv.Options{})
 		nodes := c.startAll(settings{Name: "a"}, settings{Name: "b"})
-		c.put(l.recurring("tick", c.now().Add(time.Second), 500*time.Millisecond, 0))
+		c.putRecurring(&l, l.recurring("tick", c.now().Add(time.Second), 500*time.Millisecond, 0))
 		c.succeeds("tick", 1)
 		due := c.now().Add(5 * time.Second)
 		c.put(book.Job("meanwhile", belfry.At(due), order{}))

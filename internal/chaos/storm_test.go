@@ -71,7 +71,7 @@ func TestChaos(t *testing.T) {
 		if !s.local() {
 			l.takes = 40 * time.Millisecond
 		}
-		s.put(l.standing(s.local())...)
+		s.putRecurring(&l.ledger, l.standing(s.local())...)
 
 		var (
 			calm    atomic.Bool

@@ -44,7 +44,7 @@ func TestMillisecondJobUnderSkewedClocks(t *testing.T) {
 		c.startAll(settings{Name: "a"}, settings{Name: "b"}, settings{Name: "c"})
 		job := l.recurring("tick", c.now().Add(time.Second), time.Millisecond, 0)
 		job.End = job.Start.Add(3 * time.Second)
-		c.put(job)
+		c.putRecurring(&l, job)
 		l.horizon = job.End.Add(-time.Millisecond)
 		time.Sleep(4 * time.Second)
 		if ev := c.verify(&l); len(ev.effects) == 0 {

@@ -5,9 +5,10 @@
 //
 //   - An edit: draft.go checks a job, verbs.go makes a request of it, writer.go
 //     sends that to a caller's transaction or to commit.go, and apply.go carries it out.
-//   - A due job: lanes.go knows when to wake, loop.go plans a turn, exchange.go
-//     claims the job, workers.go starts it, attempt.go or transact.go runs it,
-//     result.go judges what it returned, and the next exchange records that.
+//   - A due job: lanes.go knows when to wake, loop.go plans a turn, claim.go claims
+//     the job, workers.go starts it, attempt.go or transact.go runs it, result.go
+//     judges what it returned, and record.go writes that. exchange.go is the
+//     transaction that records and claims.
 //   - A node: run.go starts and drains it, membership.go joins and leaves, lease.go
 //     keeps it alive, and takeover.go passes on the runs of one that has died.
 //   - The cluster: view.go is what every node knows of it, placement.go says which

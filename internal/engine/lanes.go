@@ -20,7 +20,8 @@ const (
 type lanes struct {
 	byName map[string]*lane
 	served []*lane
-	next   [2]int // where the next turn starts in served: without a backlog, and with one
+	// Where the next turn starts in served, among lanes without a backlog and with one.
+	next, nextBacklog int
 }
 
 type lane struct {

@@ -149,7 +149,10 @@ func (e *Engine) planScans(t *turn, now int64) int64 {
 
 // pick adds due lanes, with or without a backlog, to the turn.
 func (e *Engine) pick(t *turn, now int64, backlog bool) int64 {
-	next, served, turn := store.Never, e.lanes.served, &e.lanes.next[btoi(backlog)]
+	next, served, turn := store.Never, e.lanes.served, &e.lanes.next
+	if backlog {
+		turn = &e.lanes.nextBacklog
+	}
 	for i, first, n := 0, *turn, maxTurnLanes; i < len(served) && n > 0; i++ {
 		l := served[(first+i)%len(served)]
 		if l.backlog != backlog {

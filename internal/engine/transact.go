@@ -14,7 +14,7 @@ type inTaskTx struct{}
 
 var (
 	errNotOwner  = errors.New("the run has been taken over by another node, so its transaction was rolled back")
-	errEndedTx   = errors.New("the task committed or rolled back its transaction; leave both to the scheduler, and return nil or an error")
+	errEndedTx   = errors.New("the task's transaction ended before it did: it committed or rolled back, ran DDL on MySQL, or ignored an error such as a deadlock; leave commit and rollback to the scheduler, and return every error")
 	errOutsideTx = errors.New("inside a HandleTx task, write through the task's transaction: use s.In(tx)")
 )
 

@@ -25,6 +25,9 @@ type Dialect struct {
 	Guard string
 	// Tag marks a task's transaction with its one parameter, and Untag removes the mark.
 	Tag, Untag string
+	// Unwinds is set if the database may end a transaction by itself, as for a
+	// deadlock or DDL, and run the statements that follow outside it.
+	Unwinds bool
 	// Evict ends the sessions that bear the given tags.
 	Evict func(ctx context.Context, c Conn, tags []int64) error
 	// Advice, if set, returns what to add to the error of a write, to say what to do about it.

@@ -104,7 +104,7 @@ func (s *Store) work(ctx context.Context, conn *sql.Conn, w store.Work) (guarded
 	}
 	defer func() { _ = tx.Rollback() }()
 	watchdog.Stop()
-	err = w.Task(tx)
+	err = s.intact(ctx, tx, w.Task)
 	if watchdog.Reset(silence); err != nil {
 		return false, err
 	}
@@ -120,6 +120,29 @@ func (s *Store) work(ctx context.Context, conn *sql.Conn, w store.Work) (guarded
 		return true, fmt.Errorf("%w: %w", store.ErrBroken, err) // no fault of the task's
 	}
 	return true, unfinished(err)
+}
+
+// intact runs a task, and fails if its transaction has ended meanwhile: a savepoint does not outlive that.
+func (s *Store) intact(ctx context.Context, tx *sql.Tx, task func(*sql.Tx) error) error {
+	if !s.d.Unwinds {
+		return task(tx)
+	}
+	mark := func(statement string) error {
+		ctx, cancel := context.WithTimeout(ctx, silence)
+		defer cancel()
+		_, err := tx.ExecContext(ctx, statement)
+		return err
+	}
+	if err := mark("SAVEPOINT belfry_task"); err != nil {
+		return fmt.Errorf("%w: %w", store.ErrNotBegun, err)
+	}
+	if err := task(tx); err != nil {
+		return err
+	}
+	if err := mark("RELEASE SAVEPOINT belfry_task"); err != nil {
+		return fmt.Errorf("%w: %w", sql.ErrTxDone, err)
+	}
+	return nil
 }
 
 func unfinished(err error) error {

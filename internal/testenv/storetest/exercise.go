@@ -251,7 +251,7 @@ func TaskEndsItsOwnTransaction(t *testing.T, store *belfry.Store) {
 	})
 	defer n.Start()()
 	Must(t, n.Put(t.Context(), eager.Job("job", belfry.Now, 0)))
-	if run := n.Await(1, belfry.RunFilter{Trouble: true})[0]; !run.Retry.IsZero() || !strings.Contains(run.Error, "leave both to the scheduler") {
+	if run := n.Await(1, belfry.RunFilter{Trouble: true})[0]; !run.Retry.IsZero() || !strings.Contains(run.Error, "leave commit and rollback to the scheduler") {
 		t.Errorf("want a final failure that names the mistake, got %+v", run)
 	}
 }
