@@ -52,8 +52,8 @@ func (t *trial) run(s *belfry.Scheduler) (stop func()) {
 }
 
 // handle gives s a task that only notes its due time.
-func handle(s *belfry.Scheduler, task *belfry.Task[timer], note func(time.Time)) {
-	task.Handle(s, func(_ context.Context, r *belfry.Run[timer]) error {
+func handle[T any](s *belfry.Scheduler, task *belfry.Task[T], note func(time.Time)) {
+	task.Handle(s, func(_ context.Context, r *belfry.Run[T]) error {
 		note(r.Due)
 		return nil
 	})
@@ -74,7 +74,7 @@ type belfryQueue struct {
 
 func newBelfry(t *trial, workers int) *belfryQueue {
 	node := t.scheduler(belfry.Config{Workers: workers})
-	return &belfryQueue{t, t.database(), []*belfry.Scheduler{node}, []*belfry.Task[timer]{belfry.NewTask[timer]("timer")}, handle, nil}
+	return &belfryQueue{t, t.database(), []*belfry.Scheduler{node}, []*belfry.Task[timer]{belfry.NewTask[timer]("timer")}, handle[timer], nil}
 }
 
 func (q *belfryQueue) jobs(timers []timer) []belfry.Job {

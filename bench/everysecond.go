@@ -45,11 +45,11 @@ func (t *trial) watch(span time.Duration) time.Time {
 }
 
 func belfryCron(t *trial, seen *starts, n int, span time.Duration) time.Time {
-	s, task := t.scheduler(belfry.Config{Workers: workers}), belfry.NewTask[timer]("tick")
+	s, task := t.scheduler(belfry.Config{Workers: workers}), belfry.NewTask[struct{}]("tick")
 	handle(s, task, seen.note)
 	jobs := make([]belfry.Job, n)
 	for i := range jobs {
-		jobs[i] = task.Job(jobID(i), eachSecond, timer{N: i})
+		jobs[i] = task.Job(jobID(i), eachSecond, struct{}{})
 	}
 	for batch := range slices.Chunk(jobs, batchSize) {
 		check(s.Put(t.ctx, batch...))

@@ -11,6 +11,7 @@ import (
 
 const (
 	maxBatch     = 1000 // claims, and results, in one exchange
+	memoryBatch  = 128  // in memory no commit is shared, and small batches stay in the cache
 	maxTurnLanes = 100
 	minPile      = 50 // results that are worth a transaction of their own
 	// maxSleep is how long a step of the clock, or a suspend, goes unnoticed.
@@ -53,7 +54,11 @@ type scan struct {
 
 // loop claims and records until ctx ends. Runs get their values from base.
 func (e *Engine) loop(ctx, base context.Context, t *turn, wake signal) {
-	t.limit = maxBatch
+	most := maxBatch
+	if e.traits.Private {
+		most = memoryBatch
+	}
+	t.limit = most
 	timer := time.NewTimer(maxSleep)
 	defer timer.Stop()
 	for failures := 0; ctx.Err() == nil; {
@@ -63,7 +68,7 @@ func (e *Engine) loop(ctx, base context.Context, t *turn, wake signal) {
 		}
 		err := e.exchange(ctx, base, t)
 		if e.health.note(ctx, "claiming and recording runs", err) {
-			failures, t.limit = 0, min(2*t.limit, maxBatch)
+			failures, t.limit = 0, min(2*t.limit, most)
 			continue
 		}
 		// A smaller batch may pass where a large one timed out.

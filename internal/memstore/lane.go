@@ -4,10 +4,13 @@ import "github.com/belfry/belfry/internal/store"
 
 // lane is a binary heap of a lane's unowned rows. Times sit in the heap itself,
 // so that sifting touches no rows; container/heap would cost a call for each step.
+// Rows that are put one after another for the same time, as cron jobs are, share a
+// slot as a chain, and come out in that order without any sifting.
 type lane struct {
 	name string
 	size int // rows, owned ones too
 	heap []slot
+	tail *entry // of the chain that was added to last
 }
 
 type slot struct {
@@ -24,21 +27,37 @@ func (l *lane) head() store.Cursor {
 
 // put adds e, or moves it to its new time.
 func (l *lane) put(e *entry) {
-	if e.at < 0 {
-		e.at, l.heap = len(l.heap), append(l.heap, slot{})
+	l.remove(e)
+	if t := l.tail; t != nil && t.Wake == e.Wake {
+		t.next, e.prev = e, t
+	} else {
+		l.heap = append(l.heap, slot{})
+		l.sift(len(l.heap)-1, slot{e.Wake, e})
 	}
-	l.sift(e.at, slot{e.Wake, e})
+	l.tail = e
 }
 
+// remove takes e out, if it is in.
 func (l *lane) remove(e *entry) {
-	at, n := e.at, len(l.heap)-1
-	if at < 0 {
-		return
+	at, prev, next := e.at, e.prev, e.next
+	e.at, e.prev, e.next = -1, nil, nil
+	if l.tail == e {
+		l.tail = prev
 	}
-	last := l.heap[n]
-	l.heap[n], l.heap, e.at = slot{}, l.heap[:n], -1
-	if at < n {
-		l.sift(at, last)
+	if next != nil {
+		next.prev = prev
+	}
+	switch n := len(l.heap) - 1; {
+	case prev != nil:
+		prev.next = next
+	case next != nil:
+		l.heap[at].entry, next.at = next, at
+	case at >= 0:
+		last := l.heap[n]
+		l.heap[n], l.heap = slot{}, l.heap[:n]
+		if at < n {
+			l.sift(at, last)
+		}
 	}
 }
 

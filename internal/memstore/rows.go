@@ -22,8 +22,9 @@ type rows struct {
 
 type entry struct {
 	store.Row
-	lane *lane
-	at   int // in lane.heap, or -1 while owned
+	lane       *lane
+	at         int    // in lane.heap, or -1 if it heads no chain
+	prev, next *entry // in its chain
 }
 
 func (t *rows) find(r *store.Row) *entry {
@@ -142,7 +143,7 @@ func (t *rows) Due(_ context.Context, s store.Scan, rows []store.Row) ([]store.R
 // putBack returns to their heaps the rows that were found due and then left alone.
 func (t *rows) putBack() {
 	for _, e := range t.popped {
-		if e.at < 0 && e.Owner == 0 && t.slots[e.Ref-1] == e {
+		if e.at < 0 && e.prev == nil && e.Owner == 0 && t.slots[e.Ref-1] == e {
 			e.lane.put(e)
 		}
 	}
