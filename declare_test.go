@@ -192,9 +192,10 @@ func TestAHomeboundJobStaysWithTheNodesThatHoldItsSource(t *testing.T) {
 	on(t, databases, func(w *world) {
 		a := w.node(belfry.Config{Node: "a"}).hold("one", job("j", belfry.Manual, "ok"), job("shards", belfry.Manual, "ok", `"shards": 2`)).run()
 		b := w.node(belfry.Config{Node: "b"}).hold("other", job("k", belfry.Manual, "ok")).run()
-		b.wantRunsOn("j", "a") // the node that is asked would be the first to claim it
-		b.wantRunsOn("shards", "a a")
+		// The node that is asked would be the first to claim it, and a has yet to hear of b.
 		a.wantRunsOn("k", "b")
+		b.wantRunsOn("j", "a")
+		b.wantRunsOn("shards", "a a")
 		w.ok(b.edit("j", func(j *belfry.Job) { j.Description = "edited" }))
 		w.equal("edited", b.get("j").Edited, "[description]")
 		b.wantRunsOn("j", "a")

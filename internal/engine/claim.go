@@ -15,6 +15,12 @@ const shareWithin = 50 * time.Millisecond
 // claim scans the turn's lanes. Each may take its share of what the ones before it have left.
 func (e *Engine) claim(ctx, base context.Context, tx store.Tx, t *turn) error {
 	s := &t.step
+	// A homebound job's own node may have joined since the last poll.
+	if slices.ContainsFunc(t.scans, func(sc scan) bool { return sc.lane.Home != "" }) {
+		if _, err := e.readView(ctx, tx); err != nil {
+			return err
+		}
+	}
 	e.mu.Lock()
 	s.Node = policy.Peer{ID: e.node.ID, Name: e.node.Name}
 	e.mu.Unlock()
@@ -27,7 +33,9 @@ func (e *Engine) claim(ctx, base context.Context, tx store.Tx, t *turn) error {
 		limit, left := budget, len(t.scans)-i
 		e.mu.Lock()
 		peers := sc.lane.peers
-		if !sc.lane.Fans {
+		if sc.lane.task == nil {
+			limit = 0 // this node no longer serves the lane
+		} else if !sc.lane.Fans {
 			room, _ := e.room(sc.task)
 			limit = min(limit, room)
 		}
