@@ -101,13 +101,13 @@ const (
 
 // draft checks j, as declared by source if that is set.
 func (j *Job) draft(e *engine.Engine, source string) (policy.Draft, policy.Def, error) {
-	def := policy.Def{Spec: policy.Spec{
+	def := policy.Def{
 		Task: j.Task, Schedule: policy.Tidy(string(j.Schedule)), Zone: plain.Text(j.Zone), InitialDelay: j.InitialDelay,
 		Paused: j.Paused, Description: j.Description, Timeout: j.Timeout, Attempts: j.Attempts,
 		Misfire: string(j.Misfire), Expire: j.Expire, Overlap: string(j.Overlap), AtMostOnce: j.AtMostOnce,
 		Shards: j.Shards, Broadcast: j.Broadcast, Calendar: j.Calendar, Overwrite: string(j.Overwrite), Source: source,
 		Homebound: j.homebound,
-	}}
+	}
 	trusted := j.made.task == j.Task && j.made.args == string(j.Args)
 	err := j.fillArgs(&def, trusted)
 	if err == nil {

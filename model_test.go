@@ -106,8 +106,7 @@ func (m *model) note(format string, args ...any) {
 }
 
 func (m *model) rest(d time.Duration) {
-	time.Sleep(d)
-	synctest.Wait()
+	synctest.Sleep(d)
 }
 
 func pick[T any](dice *rand.Rand, choices ...T) T { return choices[dice.IntN(len(choices))] }

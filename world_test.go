@@ -150,8 +150,7 @@ func (w *world) step(d time.Duration) {
 
 // until sleeps until d of simulated time has passed in all, and the nodes are at rest.
 func (w *world) until(d time.Duration) {
-	time.Sleep(time.Until(w.epoch.Add(d)))
-	synctest.Wait()
+	synctest.Sleep(time.Until(w.epoch.Add(d)))
 }
 
 func (w *world) ok(err error) {

@@ -4,11 +4,11 @@ import (
 	"encoding/json"
 	"iter"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/belfry/belfry/internal/engine"
-	"github.com/belfry/belfry/internal/store"
 )
 
 func TestCursorMeetsEachEntryOnceInAnyCommitOrder(t *testing.T) {
@@ -24,8 +24,8 @@ func TestCursorMeetsEachEntryOnceInAnyCommitOrder(t *testing.T) {
 		)
 		list := func(before int64) iter.Seq2[engine.Entry, error] {
 			return func(yield func(engine.Entry, error) bool) {
-				for i := len(ids) - 1; i >= 0; i-- {
-					if (before == 0 || ids[i] < before) && !commits[i].After(now) && !yield(engine.Entry{Run: store.Run{ID: ids[i]}}, nil) {
+				for i, id := range slices.Backward(ids) {
+					if (before == 0 || id < before) && !commits[i].After(now) && !yield(engine.Entry{ID: id}, nil) {
 						return
 					}
 				}

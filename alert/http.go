@@ -80,7 +80,7 @@ func (s *sender) postSlack(ctx context.Context, m *message, _ time.Time) (time.D
 func noMentions() *strings.Replacer { return strings.NewReplacer("<", "＜", "@", "＠") }
 
 func (s *sender) postDingTalk(ctx context.Context, m *message, now time.Time) (time.Duration, error) {
-	u := *s.url
+	u := s.url.Clone()
 	if s.Secret != "" {
 		stamp, query := strconv.FormatInt(now.UnixMilli(), 10), u.Query()
 		query.Set("timestamp", stamp)

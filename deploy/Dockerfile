@@ -3,7 +3,7 @@
 #   docker run --stop-timeout 45 -v belfry:/var/lib/belfry -p 127.0.0.1:7070:7070 -e BELFRY_TOKEN belfry
 # Running jobs get 20 s to finish on a stop; Docker's default is to kill after 10.
 
-FROM --platform=$BUILDPLATFORM golang:1.26-alpine AS build
+FROM --platform=$BUILDPLATFORM golang:1.27-alpine AS build
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download

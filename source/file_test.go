@@ -98,12 +98,12 @@ func TestFileKeepsSpelling(t *testing.T) {
 		job + "id: a\n  shard_args: [01]":        `"shard_args":["01"]`,
 		job + "id: a\n  args: [007, 1.10, no, 12:30, 12345678901234567890, true, '1', !!str 2, ~]": `[“007“,1.10,“no“,“12:30“,12345678901234567890,true,“1“,“2“,null]`,
 		exec + "command: true\n    dir: ~\n    env: {A: 010, B: True}":                             `{"command":"true","dir":"~","env":{"A":"010","B":"True"}}`,
-		exec + "command: cut -d'\t' x":                                                             `"cut -d'\t' x"`,
-		exec + "command: |\n      schedule: @daily\n":                                              `"schedule: @daily\n"`,
-		"- id: a\n  task: t\n  schedule: * * * ? * FRI#3":                                          `"schedule":"* * * ? * FRI#3"`,
-		"zone: UTC\noverwrite: never\njobs:\n" + job + "id: a":                                     `"zone":"UTC","overwrite":"never"`,
-		"- id: a\n  task: t\n  schedule: - # off":                                                  `"schedule":"-"`,
-		"- id: a\n  task: t\n  schedule: quartz: 0 0 9 ? * 2":                                      `"schedule":"quartz: 0 0 9 ? * 2"`,
+		exec + "command: cut -d'\t' x":                         `"cut -d'\t' x"`,
+		exec + "command: |\n      schedule: @daily\n":          `"schedule: @daily\n"`,
+		"- id: a\n  task: t\n  schedule: * * * ? * FRI#3":      `"schedule":"* * * ? * FRI#3"`,
+		"zone: UTC\noverwrite: never\njobs:\n" + job + "id: a": `"zone":"UTC","overwrite":"never"`,
+		"- id: a\n  task: t\n  schedule: - # off":              `"schedule":"-"`,
+		"- id: a\n  task: t\n  schedule: quartz: 0 0 9 ? * 2":  `"schedule":"quartz: 0 0 9 ? * 2"`,
 		"jobs: []": "null",
 	} {
 		if got := jobsOf(t, text); !strings.Contains(got, strings.ReplaceAll(want, "“", `"`)) {

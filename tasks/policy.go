@@ -57,7 +57,7 @@ func checkAs[T any](job belfry.Job, permit func(string, T) error) error {
 
 func (p Policy) permitExec(id string, args ExecArgs) error {
 	switch {
-	case isWritten(p, id, Exec, args):
+	case p.isWritten(id, Exec, args):
 		return nil
 	case !p.AllowExec:
 		return errNoExec
@@ -68,7 +68,7 @@ func (p Policy) permitExec(id string, args ExecArgs) error {
 }
 
 func (p Policy) permitHTTP(id string, args HTTPArgs) error {
-	if !args.usesSecrets() || isWritten(p, id, HTTP, args) {
+	if !args.usesSecrets() || p.isWritten(id, HTTP, args) {
 		return nil
 	}
 	// The URL is judged unexpanded, so a secret can play no part in naming the host.
@@ -81,7 +81,7 @@ func (p Policy) permitHTTP(id string, args HTTPArgs) error {
 }
 
 // isWritten compares arguments as they decode, whatever the spelling of their JSON.
-func isWritten[T any](p Policy, id, task string, args T) bool {
+func (p Policy) isWritten[T any](id, task string, args T) bool {
 	want, err := json.Marshal(args)
 	return err == nil && p.Written != nil && slices.ContainsFunc(p.Written(id), func(job belfry.Job) bool {
 		var written T

@@ -50,8 +50,8 @@ func askedURL(r *http.Request) *url.URL {
 
 // addSlash redirects /prefix to /prefix/. The location is relative, as a proxy may add a prefix too.
 func addSlash(w http.ResponseWriter, r *http.Request) {
-	path := askedURL(r).EscapedPath()
-	w.Header().Set("Location", "./"+path[strings.LastIndex(path, "/")+1:]+"/")
+	_, last, _ := strings.CutLast(askedURL(r).EscapedPath(), "/")
+	w.Header().Set("Location", "./"+last+"/")
 	w.WriteHeader(http.StatusTemporaryRedirect)
 }
 

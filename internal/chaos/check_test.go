@@ -263,7 +263,7 @@ func TestCheckerFindsEachKindOfBreach(t *testing.T) {
 		l.promise("gone", 0, promise{due, 0, 0})
 		l.recurring("tick", due, time.Second, 2)
 		ev := evidence{
-			effects: []effect{{version: version{job: "timer"}, key: "k", due: due.UnixNano(), booked: due.UnixNano()}},
+			effects: []effect{{job: "timer", key: "k", due: due.UnixNano(), booked: due.UnixNano()}},
 			history: []belfry.RunInfo{
 				{Job: "timer", Key: "k", State: belfry.RunSucceeded},
 				{Job: "tick", State: belfry.RunMissed, Due: due, Count: 3, Shards: 1},

@@ -48,7 +48,7 @@ func (c *client) getCalendar() *cobra.Command {
 		Use: "get NAME", Aliases: []string{"show"}, Short: "Show a calendar's days",
 		Args: cobra.ExactArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return show(c, cmd, get("calendars", args[0]), func(w io.Writer, cal calendar.Calendar) {
+			return c.show(cmd, get("calendars", args[0]), func(w io.Writer, cal calendar.Calendar) {
 				var t table
 				t.add("name", cal.Name)
 				t.add("weekdays", weekdays(cal))
@@ -89,7 +89,7 @@ func (c *client) putCalendar() *cobra.Command {
 					return inFile(paths[0], err)
 				}
 			}
-			return show(c, cmd, r, func(w io.Writer, cal calendar.Calendar) {
+			return c.show(cmd, r, func(w io.Writer, cal calendar.Calendar) {
 				fmt.Fprintf(w, "%s: put, with %d entries under off and %d under work\n", plain(name), len(cal.Off), len(cal.Work))
 			})
 		},

@@ -189,7 +189,7 @@ func refusal(server *url.URL, status int, body []byte) error {
 }
 
 // show makes a request and prints the answer: as it is for --json, or else with write.
-func show[T any](c *client, cmd *cobra.Command, r request, write func(io.Writer, T)) error {
+func (c *client) show[T any](cmd *cobra.Command, r request, write func(io.Writer, T)) error {
 	body, err := c.do(cmd.Context(), r)
 	if err != nil {
 		return err

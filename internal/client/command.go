@@ -151,7 +151,7 @@ func (c *client) verb(use, short, done string, about func(name string) request) 
 	return &cobra.Command{
 		Use: use, Short: short, Args: cobra.ExactArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return show(c, cmd, about(args[0]), func(w io.Writer, _ struct{}) { fmt.Fprintf(w, "%s: %s\n", plain(args[0]), done) })
+			return c.show(cmd, about(args[0]), func(w io.Writer, _ struct{}) { fmt.Fprintf(w, "%s: %s\n", plain(args[0]), done) })
 		},
 	}
 }

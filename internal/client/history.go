@@ -64,7 +64,7 @@ func (c *client) showRun() *cobra.Command {
 			}
 			r := get("jobs", args[0], "runs", args[1])
 			r.query = url.Values{"attempt": {attempt}}
-			return show(c, cmd, r, writeFields)
+			return c.show(cmd, r, writeFields)
 		},
 	}
 	cmd.Flags().StringVar(&attempt, "attempt", "", "the attempt's `number` (default the latest)")

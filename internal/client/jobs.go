@@ -52,7 +52,7 @@ func (c *client) jobs() *cobra.Command {
 func (c *client) getJob() *cobra.Command {
 	return &cobra.Command{
 		Use: "get ID", Aliases: []string{"show"}, Short: "Show a job", Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error { return show(c, cmd, get("jobs", args[0]), writeFields) },
+		RunE: func(cmd *cobra.Command, args []string) error { return c.show(cmd, get("jobs", args[0]), writeFields) },
 	}
 }
 
@@ -60,7 +60,7 @@ func (c *client) cancelJob() *cobra.Command {
 	return &cobra.Command{
 		Use: "cancel ID", Aliases: []string{"delete"}, Short: "Delete a job, and say whether that was in time", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return show(c, cmd, remove("jobs", args[0]), func(w io.Writer, answer struct{ Outcome belfry.Outcome }) {
+			return c.show(cmd, remove("jobs", args[0]), func(w io.Writer, answer struct{ Outcome belfry.Outcome }) {
 				meaning := ""
 				if answer.Outcome == belfry.Interrupted {
 					meaning = "; an attempt had started and may have taken effect"

@@ -112,7 +112,7 @@ func (c *client) putFile(cmd *cobra.Command, path string, onlyNew bool) error {
 	if r.body, err = encode(map[string]any{"jobs": jobs}); err != nil {
 		return err
 	}
-	return show(c, cmd, r, func(w io.Writer, answer struct{ Count int }) { fmt.Fprintf(w, "jobs put: %d\n", answer.Count) })
+	return c.show(cmd, r, func(w io.Writer, answer struct{ Count int }) { fmt.Fprintf(w, "jobs put: %d\n", answer.Count) })
 }
 
 func (c *client) editJob() *cobra.Command {
@@ -147,5 +147,5 @@ func (c *client) sendJob(cmd *cobra.Command, r request, fields map[string]any) (
 	if r.body, err = encode(fields); err != nil {
 		return err
 	}
-	return show(c, cmd, r, writeFields)
+	return c.show(cmd, r, writeFields)
 }

@@ -34,7 +34,7 @@ func (c *client) createToken() *cobra.Command {
 			if r.body, err = json.Marshal(map[string]string{"name": args[0], "role": role}); err != nil {
 				return err
 			}
-			return show(c, cmd, r, func(w io.Writer, answer struct{ Token string }) {
+			return c.show(cmd, r, func(w io.Writer, answer struct{ Token string }) {
 				fmt.Fprintln(w, plain(answer.Token))
 				cmd.PrintErrf("This token has the role %s. Keep it now: it cannot be shown again.\n", role)
 			})

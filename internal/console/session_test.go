@@ -79,11 +79,11 @@ func TestRoles(t *testing.T) {
 	inBubble(t, func(t *testing.T, w *site) {
 		w.put(belfry.Job{ID: "a", Task: "ok", Schedule: "@daily"})
 		forOperators := []string{"edit", "preview"}
-		for _, v := range strings.Fields("run retry pause resume stop reset cancel pause-task resume-task") {
+		for v := range strings.FieldsSeq("run retry pause resume stop reset cancel pause-task resume-task") {
 			forOperators = append(forOperators, "act?id=a&verb="+v)
 		}
 		forAdmins := []string{"tokens", "calendars"}
-		for _, v := range strings.Fields("drain disable enable delete revoke") {
+		for v := range strings.FieldsSeq("drain disable enable delete revoke") {
 			forAdmins = append(forAdmins, "act?id=alpha&verb="+v)
 		}
 

@@ -70,7 +70,7 @@ func Convert(src []byte, opts Options) (Result, error) {
 	if !bytes.Contains(bytes.TrimSpace(text), []byte("\n")) {
 		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	}
-	c := converter{Options: opts, settings: settings{env: map[string]string{}}, ids: map[string]int{}}
+	c := converter{Options: opts, env: map[string]string{}, ids: map[string]int{}}
 	for line := range strings.Lines(string(text)) {
 		c.line++
 		c.read(strings.TrimLeft(strings.TrimRight(line, "\r\n"), blanks))

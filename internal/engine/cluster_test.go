@@ -101,8 +101,7 @@ func (c cluster) ok(err error) {
 }
 
 func (c cluster) pass(d time.Duration) {
-	time.Sleep(d)
-	synctest.Wait()
+	synctest.Sleep(d)
 }
 
 type node struct {

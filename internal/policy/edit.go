@@ -6,7 +6,7 @@ import (
 
 // New makes the row of a job that does not exist yet.
 func (s *Step) New(id string, d Draft, st State) store.Row {
-	j := Job{Row: store.Row{ID: id, Born: s.Version, Version: s.Version, Args: d.Args}, Plan: d.Plan, St: st}
+	j := Job{ID: id, Born: s.Version, Version: s.Version, Args: d.Args, Plan: d.Plan, St: st}
 	s.schedule(&j, d, false)
 	j.seal(s.Now)
 	return j.Row

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-
-	"github.com/belfry/belfry/internal/store"
 )
 
 // Fan is the state of a job whose runs have rows of their own, its parts.
@@ -80,7 +78,7 @@ func (s *Step) Spread(j *Job, peers []Peer, hook bool) {
 func (s *Step) addPart(j *Job, cur Occurrence, part Part) {
 	id := j.ID + sep + strconv.FormatInt(s.Version, 36) + fmt.Sprintf(".%04d", part.Shard)
 	// A part's Due is the job's next time, which its retries yield to.
-	child := Job{Row: store.Row{ID: id, Born: j.Born, Due: j.NextDue(), Args: j.Args, Version: s.Version}, Plan: j.Plan}
+	child := Job{ID: id, Born: j.Born, Due: j.NextDue(), Args: j.Args, Version: s.Version, Plan: j.Plan}
 	cur.Leads, cur.RetryAt, cur.Yields, cur.Forced = false, s.Now, false, cur.Forced || part.Hook
 	child.St = State{Current: cur, Part: &part, Trace: j.St.Trace, Versions: j.St.Versions}
 	child.seal(s.Now)

@@ -45,13 +45,13 @@ func (s *session) overwrite(ctx context.Context, t *table[row], rows []row) erro
 
 // onRows runs a statement on locked rows.
 func (s *session) onRows(ctx context.Context, rows []row, statement string, args ...any) error {
-	for chunk := range chunks(s.d, rows, nil) {
+	for chunk := range s.d.chunks(rows, nil) {
 		var (
 			match string
 			keys  []any
 		)
 		if slices.ContainsFunc(chunk, func(r row) bool { return r.Ref == 0 }) {
-			match, keys = in(s.d, "id", pluck(chunk, rowID))
+			match, keys = s.d.in("id", pluck(chunk, rowID))
 		} else {
 			match, keys = s.d.InRefs(pluck(chunk, func(r *row) int64 { return r.Ref }))
 		}

@@ -27,8 +27,8 @@ func (s *session) Docs(ctx context.Context, kind string, names ...string) (docs 
 	if len(names) == 0 {
 		err = read("")
 	}
-	for chunk := range chunks(s.d, names, nil) {
-		if match, args := in(s.d, "name", chunk); err == nil {
+	for chunk := range s.d.chunks(names, nil) {
+		if match, args := s.d.in("name", chunk); err == nil {
 			err = read(" AND "+match, args...)
 		}
 	}

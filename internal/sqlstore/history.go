@@ -35,8 +35,8 @@ func (s *session) Started(ctx context.Context, probes []store.Probe) ([]bool, er
 	found := map[store.Probe]bool{}
 	for _, anyTime := range []bool{true, false} {
 		some := slices.DeleteFunc(slices.Clone(probes), func(p store.Probe) bool { return anyTime != (p.Due == 0) })
-		for chunk := range chunks(s.d, some, nil) {
-			match, args := in(s.d, "job", pluck(chunk, func(p *store.Probe) string { return p.Job }))
+		for chunk := range s.d.chunks(some, nil) {
+			match, args := s.d.in("job", pluck(chunk, func(p *store.Probe) string { return p.Job }))
 			due := "0"
 			if !anyTime {
 				due = "due"

@@ -62,7 +62,7 @@ func (s *session) filter(ctx context.Context, f store.RowFilter) (w where, _ err
 		if err != nil {
 			return w, err
 		}
-		match, args := in(s.d, "lane", slices.AppendSeq([]string{""}, maps.Keys(p.Lanes)))
+		match, args := s.d.in("lane", slices.AppendSeq([]string{""}, maps.Keys(p.Lanes)))
 		w.add(true, match, args...)
 	}
 	w.add(f.ID != "", "id = ?", f.ID)
@@ -77,7 +77,7 @@ func (s *session) filter(ctx context.Context, f store.RowFilter) (w where, _ err
 	w.add(f.Owned, "owner <> 0")
 	w.add(f.Unowned, "owner = 0")
 	if len(f.NotOwners) > 0 {
-		match, args := in(s.d, "owner", f.NotOwners)
+		match, args := s.d.in("owner", f.NotOwners)
 		w.add(true, "NOT ("+match+")", args...)
 	}
 	return w, nil

@@ -78,7 +78,7 @@ func (s *session) around(known []string) (with, gaps string, withArgs, gapArgs [
 func (s *session) poll(ctx context.Context, with, gaps string, args, gapArgs []any, ignore []string) (p store.Poll, strange bool, err error) {
 	head := "(SELECT wake FROM belfry_jobs" + s.d.ByLane + " WHERE lane = lanes.lane AND owner = 0 ORDER BY wake LIMIT 1)"
 	if len(ignore) > 0 {
-		match, list := in(s.d, "lane", ignore[:min(len(ignore), maxArray)])
+		match, list := s.d.in("lane", ignore[:min(len(ignore), maxArray)])
 		head, args = "CASE WHEN NOT ("+match+") THEN "+head+" END", append(args, list...)
 	}
 	query := with + " SELECT lane, COALESCE(" + head + ", " + strconv.FormatInt(store.Never, 10) + ") FROM lanes" +

@@ -21,7 +21,7 @@ func Assign(columns []string, format string) string {
 func Marks(n int) string { return strings.Repeat(",?", n)[1:] }
 
 // in matches a column against a list that is not empty.
-func in[T int64 | string](d *Dialect, column string, list []T) (string, []any) {
+func (d *Dialect) in[T int64 | string](column string, list []T) (string, []any) {
 	if d.Arrays {
 		return column + " = ANY(" + typed(list[0]) + "[])", []any{list}
 	}
@@ -47,7 +47,7 @@ const (
 )
 
 // chunks splits items into pieces that one statement can take. Size may be nil.
-func chunks[T any](d *Dialect, items []T, size func(*T) int) iter.Seq[[]T] {
+func (d *Dialect) chunks[T any](items []T, size func(*T) int) iter.Seq[[]T] {
 	return func(yield func([]T) bool) {
 		for len(items) > 0 {
 			n := min(len(items), maxArray)

@@ -91,8 +91,8 @@ func without(rows, drop []row) []row {
 }
 
 func (s *session) Lock(ctx context.Context, ids []string) (rows []row, err error) {
-	for chunk := range chunks(s.d, ids, nil) {
-		match, args := in(s.d, "id", chunk)
+	for chunk := range s.d.chunks(ids, nil) {
+		match, args := s.d.in("id", chunk)
 		if rows, err = s.selectRows(ctx, rows, s.d.ByID+" WHERE "+match+" ORDER BY id"+s.d.ForUpdate, args...); err != nil {
 			break
 		}
@@ -155,8 +155,8 @@ func (s *session) versions(ctx context.Context, ids []string, lock string) (map[
 		st stamp
 	)
 	dest := []any{&id, &st.version, &st.ref}
-	for chunk := range chunks(s.d, ids, nil) {
-		match, args := in(s.d, "id", chunk)
+	for chunk := range s.d.chunks(ids, nil) {
+		match, args := s.d.in("id", chunk)
 		err := s.query(ctx, func(sc Scanner) error {
 			err := sc.Scan(dest...)
 			found[id] = st

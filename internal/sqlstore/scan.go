@@ -33,8 +33,8 @@ func (s *session) dueByID(ctx context.Context, scan store.Scan, rows []row) ([]r
 		if err != nil {
 			return rows, err
 		}
-		for chunk := range chunks(s.d, places, nil) {
-			match, args := in(s.d, "id", pluck(chunk, func(c *store.Cursor) string { return c.ID }))
+		for chunk := range s.d.chunks(places, nil) {
+			match, args := s.d.in("id", pluck(chunk, func(c *store.Cursor) string { return c.ID }))
 			rest := s.d.ByID + " WHERE " + match + " AND lane = ? AND wake <= ? AND owner = 0" + s.d.SkipLocked
 			if rows, err = s.selectRows(ctx, rows, rest, append(args, scan.Lane, scan.Until)...); err != nil {
 				return rows, err

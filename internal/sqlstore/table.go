@@ -67,7 +67,7 @@ func (t *table[T]) size(item *T) (n int) {
 // insert writes items, with suffix at the end of each statement, and returns how many rows that affected.
 func (t *table[T]) insert(ctx context.Context, s *session, items []T, suffix string) (total int64, _ error) {
 	const fewRows = 16
-	for chunk := range chunks(s.d, items, t.size) {
+	for chunk := range s.d.chunks(items, t.size) {
 		pack := t.values
 		if s.d.Arrays {
 			pack = t.arrays

@@ -132,7 +132,7 @@ func parseURL(rawURL string) (*url.URL, error) {
 func databaseName(u *url.URL) string { return strings.TrimPrefix(u.Path, "/") }
 
 func withHost(u *url.URL, host string) *url.URL {
-	moved := *u
+	moved := u.Clone()
 	moved.Host = host
-	return &moved
+	return moved
 }

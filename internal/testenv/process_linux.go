@@ -1,10 +1,10 @@
 package testenv
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"strconv"
+	"strings"
 	"syscall"
 )
 
@@ -36,6 +36,7 @@ func liveParent(pid int) (ppid int, ok bool) {
 		return 0, false
 	}
 	var state string
-	_, err = fmt.Sscan(string(stat[bytes.LastIndexByte(stat, ')')+1:]), &state, &ppid)
+	_, afterName, _ := strings.CutLast(string(stat), ")")
+	_, err = fmt.Sscan(afterName, &state, &ppid)
 	return ppid, err == nil && state != "Z"
 }
