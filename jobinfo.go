@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	jsonv2 "encoding/json/v2"
 	"iter"
 	"time"
 
@@ -42,7 +43,7 @@ func (i JobInfo) MarshalJSON() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	status, err := marshal(i.JobStatus)
+	status, err := jsonv2.Marshal(i.JobStatus, unescaped)
 	if err != nil || len(job) == len("{}") {
 		return status, err
 	}

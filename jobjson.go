@@ -3,6 +3,8 @@ package belfry
 import (
 	"bytes"
 	"encoding/json"
+	"encoding/json/jsontext"
+	jsonv2 "encoding/json/v2"
 	"errors"
 	"fmt"
 	"maps"
@@ -38,7 +40,7 @@ func (j Job) MarshalJSON() ([]byte, error) {
 		case time.Time:
 			value = policy.FormatTime(v)
 		}
-		text, err := marshal(value)
+		text, err := jsonv2.Marshal(value, unescaped)
 		if err != nil {
 			return nil, &FieldError{Job: j.ID, Field: name, Err: err}
 		}
@@ -47,15 +49,9 @@ func (j Job) MarshalJSON() ([]byte, error) {
 	return append(bytes.TrimSuffix(out, []byte{','}), '}'), nil
 }
 
-// marshal leaves it to the caller's encoder whether to escape for HTML, so that
+// unescaped leaves it to the caller's encoder whether to escape for HTML, so that
 // arguments can come back byte for byte.
-func marshal(v any) ([]byte, error) {
-	var text bytes.Buffer
-	enc := json.NewEncoder(&text)
-	enc.SetEscapeHTML(false)
-	err := enc.Encode(v)
-	return bytes.TrimSpace(text.Bytes()), err
-}
+var unescaped = jsonv2.JoinOptions(json.DefaultOptionsV1(), jsontext.EscapeForHTML(false))
 
 // UnmarshalJSON sets the fields that data names and leaves the others, so it
 // also applies a patch; null resets a field. An unknown field or a value of the

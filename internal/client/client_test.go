@@ -31,20 +31,20 @@ const (
 
 // A shell runs commands against a real server, which it finds by BELFRY_LISTEN.
 type shell struct {
-	t      *testing.T
+	t      testing.TB
 	s      *belfry.Scheduler
 	server *httptest.Server
 	stdin  string
 }
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func newShell(t *testing.T) *shell {
+func newShell(t testing.TB) *shell {
 	s, err := belfry.New(belfry.Config{Node: "one", Zone: "UTC", Labels: map[string]string{"region": "east"}, Logger: slog.New(slog.DiscardHandler)})
 	check(t, err)
 	belfry.NewTask[string]("say").Handle(s, func(_ context.Context, r *belfry.Run[string]) error {
@@ -265,5 +265,20 @@ func TestTokenFileStaysOnThisMachine(t *testing.T) {
 		if token, err := c.tokenFor(&url.URL{Host: host}); (token != "") != local || (err == nil) != local {
 			t.Errorf("%s gets %q, %v", host, token, err)
 		}
+	}
+}
+
+func BenchmarkList(b *testing.B) {
+	sh := newShell(b)
+	for i := range 20 * pageSize {
+		check(b, sh.s.Put(b.Context(), belfry.NewTask[string]("say").Job(fmt.Sprint("sms-", i), "@in 1h", "hello")))
+	}
+	for _, format := range []string{"--json=false", "--json=true"} {
+		b.Run(format, func(b *testing.B) {
+			for b.Loop() {
+				_, _, err := sh.try("jobs", "--limit", "0", format)
+				check(b, err)
+			}
+		})
 	}
 }
