@@ -8,6 +8,9 @@ import (
 	"github.com/belfry/belfry/internal/store"
 )
 
+// maxPage bounds how many rows dueByID looks at in one query.
+const maxPage = 4096
+
 // unowned is the part of a query that walks a lane from a cursor.
 func (s *session) unowned(scan store.Scan) (string, []any) {
 	from, args := s.d.From(scan.From.Wake, scan.From.ID)
@@ -27,9 +30,11 @@ func (s *session) Due(ctx context.Context, scan store.Scan, rows []row) ([]row, 
 // index entry that a locking scan passes, and hold up the nodes that run those rows.
 func (s *session) dueByID(ctx context.Context, scan store.Scan, rows []row) ([]row, error) {
 	before := len(rows)
+	enough := func() bool { return 2*(len(rows)-before) >= scan.Limit }
 	// Other nodes want the same rows. Page past theirs, but not for the last few of a batch.
-	for need := scan.Limit; need > scan.Limit/2; need = scan.Limit - (len(rows) - before) {
-		places, err := s.places(ctx, scan, need)
+	// Pages grow, or a node that lost one race would go on losing the next.
+	for page := scan.Limit; !enough(); page = min(2*page, maxPage) {
+		places, err := s.places(ctx, scan, page)
 		if err != nil {
 			return rows, err
 		}
@@ -38,17 +43,20 @@ func (s *session) dueByID(ctx context.Context, scan store.Scan, rows []row) ([]r
 			rest := s.d.ByID + " WHERE " + match + " AND lane = ? AND wake <= ? AND owner = 0" + s.d.SkipLocked
 			if rows, err = s.selectRows(ctx, rows, rest, append(args, scan.Lane, scan.Until)...); err != nil {
 				return rows, err
+			} else if len(rows)-before >= scan.Limit {
+				break
 			}
 		}
-		if len(places) < need {
+		if len(places) < page {
 			break
 		}
-		scan.From = places[need-1]
+		scan.From = places[page-1]
 		scan.From.ID += "\x01" // the least id after it
 	}
 	slices.SortFunc(rows[before:], func(a, b row) int { return cmp.Or(cmp.Compare(a.Wake, b.Wake), cmp.Compare(a.ID, b.ID)) })
 	// A row that was edited meanwhile may have been found twice.
-	return rows[:before+len(slices.CompactFunc(rows[before:], func(a, b row) bool { return a.ID == b.ID }))], nil
+	found := len(slices.CompactFunc(rows[before:], func(a, b row) bool { return a.ID == b.ID }))
+	return rows[:before+min(found, scan.Limit)], nil
 }
 
 // places lists where a scan's first n rows are, without locking them.
